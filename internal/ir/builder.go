@@ -1,0 +1,146 @@
+package ir
+
+import "slices"
+
+// A Builder makes values, simplifying each as it goes. Its zero value is ready
+// to use. Arguments may come from another Builder, which it never changes.
+type Builder struct {
+	made map[key][]*Value
+	last int
+}
+
+// A key tells most values apart. Those with many arguments may share one.
+type key struct {
+	op    Op
+	typ   Type
+	args  [3]*Value
+	imm   uint64
+	scale int64
+	ref   any
+}
+
+// intern returns the Builder's one copy of v.
+func (b *Builder) intern(v Value) *Value {
+	k := key{op: v.Op, typ: v.Type, imm: v.Imm, scale: v.Scale, ref: v.Ref}
+	copy(k.args[:], v.Args)
+	for _, old := range b.made[k] {
+		if slices.Equal(old.Args, v.Args) {
+			return old
+		}
+	}
+	if b.made == nil {
+		b.made = map[key][]*Value{}
+	}
+	b.last++
+	made := new(v)
+	made.id = b.last
+	b.made[k] = append(b.made[k], made)
+	return made
+}
+
+// make returns a value equal to v.
+func (b *Builder) make(v Value) *Value { return b.intern(v) }
+
+// Const returns the t that has the low bits of bits.
+func (b *Builder) Const(t Type, bits uint64) *Value {
+	width := 8 * t.Size()
+	if t == Bool {
+		width = 1
+	}
+	return b.intern(Value{Op: Const, Type: t, Imm: bits & (1<<width - 1)})
+}
+
+// Int returns the I64 n.
+func (b *Builder) Int(n int) *Value { return b.Const(I64, uint64(n)) }
+
+// Bool returns the Bool x.
+func (b *Builder) Bool(x bool) *Value {
+	if x {
+		return b.Const(Bool, 1)
+	}
+	return b.Const(Bool, 0)
+}
+
+// Input returns the input that ref, imm and args stand for.
+func (b *Builder) Input(t Type, ref any, imm uint64, args ...*Value) *Value {
+	return b.intern(Value{Op: Input, Type: t, Ref: ref, Imm: imm, Args: args})
+}
+
+// Op applies an operation from Add to Select.
+func (b *Builder) Op(op Op, args ...*Value) *Value {
+	t := args[len(args)-1].Type
+	if Eq <= op && op <= FLe {
+		t = Bool
+	}
+	return b.make(Value{Op: op, Type: t, Args: args})
+}
+
+// Convert applies an operation from Trunc to Bitcast. It returns x if that is already a t.
+func (b *Builder) Convert(op Op, t Type, x *Value) *Value {
+	if x.Type == t {
+		return x
+	}
+	return b.make(Value{Op: op, Type: t, Args: []*Value{x}})
+}
+
+// Load reads a t from base + index*scale + offset, where guard holds.
+func (b *Builder) Load(t Type, base, index *Value, scale, offset int64, guard *Value) *Value {
+	return b.make(Value{Op: Load, Type: t, Args: []*Value{base, index, guard}, Scale: scale, Imm: uint64(offset)})
+}
+
+// Loop builds a loop whose variables start as init, and returns their last values.
+func (b *Builder) Loop(init []*Value, body func(vars []*Value) (while *Value, next []*Value)) []*Value {
+	l := &Loop{Init: init}
+	inside := map[*Value]bool{}
+	for i, x := range init {
+		l.Vars = append(l.Vars, b.intern(Value{Op: Var, Type: x.Type, Ref: l, Imm: uint64(i)}))
+		inside[l.Vars[i]] = true
+	}
+	l.While, l.Next = body(l.Vars)
+
+	roots := append([]*Value{l.While}, l.Next...)
+	uses := slices.Concat(init, roots)
+	for _, v := range Order(roots...) {
+		if slices.ContainsFunc(v.Args, func(arg *Value) bool { return inside[arg] }) {
+			inside[v] = true
+			l.Body = append(l.Body, v)
+			uses = append(uses, v.Args...)
+		}
+	}
+	var outside []*Value
+	for _, v := range uses {
+		if !inside[v] && !slices.Contains(outside, v) {
+			outside = append(outside, v)
+		}
+	}
+	results := make([]*Value, len(init))
+	for i, x := range init {
+		results[i] = b.intern(Value{Op: Result, Type: x.Type, Ref: l, Imm: uint64(i), Args: outside})
+	}
+	return results
+}
+
+// IsConst reports whether v is the constant with these bits.
+func (v *Value) IsConst(bits uint64) bool { return v.Op == Const && v.Imm == bits }
+
+// Order lists roots and all that they use, each value after its arguments.
+// It doesn't look inside loops.
+func Order(roots ...*Value) []*Value {
+	var order []*Value
+	seen := map[*Value]bool{}
+	var visit func(*Value)
+	visit = func(v *Value) {
+		if seen[v] {
+			return
+		}
+		seen[v] = true
+		for _, arg := range v.Args {
+			visit(arg)
+		}
+		order = append(order, v)
+	}
+	for _, v := range roots {
+		visit(v)
+	}
+	return order
+}

@@ -1,0 +1,140 @@
+// Package kernel describes one pass in scalars, which is all that a code
+// generator needs to know of a pipeline. The planner makes a [Kernel]; a target
+// turns it into vector code or CUDA.
+//
+// A kernel walks lanes 0 to n-1, its root [Domain]. Other domains are made from
+// it by dropping lanes. Values are IR, computed for each lane from the Inputs
+// below, through which alone one lane learns of another. A value belongs to no
+// domain, so a target is free to keep dropped lanes under a mask or to pack the
+// survivors together, and to compute a value before packing or after. A value
+// that depends on an Input of domain d is arbitrary on lanes outside d, except
+// for Live; loads and loops have Live in their guards.
+package kernel
+
+import "github.com/rangefuse/rangefuse/internal/ir"
+
+// A Kernel is one trip through memory. It is immutable.
+type Kernel struct {
+	Title   string    // the stages, for people; it may hold any text
+	Params  []*Param  // Params[i].Index is i
+	Domains []*Domain // the root first, and each after its parent; Domains[i].Index is i
+
+	Stores []Store
+	Totals []Total
+	Faults []Fault
+	Stops  []Stop
+}
+
+// A Param is a value that is the same on all lanes, and may differ between runs.
+type Param struct {
+	Index int
+	Type  ir.Type
+	Name  string // for people; it may hold any text
+
+	// Memory marks the address of something that the kernel loads from. A run
+	// is told its extent, within which a target may read more than is asked for.
+	Memory bool
+}
+
+// A Kind is a way to make a domain from its parent.
+type Kind uint8
+
+// The kinds of domain.
+const (
+	Root   Kind = iota
+	Filter      // the parent's lanes where Keep holds
+	Slice       // the parent's lanes of rank Start + i*Step, for 0 <= i < Count
+	Close       // the parent's lanes and then one more, on which the parent's values are arbitrary
+)
+
+// A Domain is an ordered set of lanes.
+type Domain struct {
+	Index  int
+	Kind   Kind
+	Parent *Domain
+	Stage  string // the adaptor that made it, for people
+
+	Keep *ir.Value
+
+	// Start and Count are I64 Params or Consts, and not negative. Count is nil
+	// where there is no limit. Start + Count*Step may be past the largest int.
+	Start, Count *ir.Value
+	Step         int
+}
+
+// These are the Refs of a kernel's Inputs, beside *Param.
+type (
+	// Live is whether the lane is in Domain. It is meaningful on every lane.
+	Live struct{ Domain *Domain }
+
+	// Rank counts the earlier lanes of Domain, in an I64.
+	Rank struct{ Domain *Domain }
+
+	// First is whether the Rank is 0.
+	First struct{ Domain *Domain }
+
+	// End is whether this is the lane that Domain, a Close, added.
+	End struct{ Domain *Domain }
+
+	// Prev is Args[0] on the previous lane of Domain, and zero on its first.
+	Prev struct{ Domain *Domain }
+
+	// A *Scan is field Imm of a fold by Op over the lanes of Domain, in order.
+	// Args are the fields of what each lane contributes and then, if Segmented,
+	// a Bool: where that holds, the fold starts again with this lane. Inputs
+	// that differ only in Imm are one scan.
+	Scan struct {
+		Domain    *Domain
+		Op        *Operator
+		Segmented bool
+
+		// Inclusive folds up to and including this lane. Otherwise the value is
+		// the inclusive one of the previous lane, and arbitrary on the first.
+		Inclusive bool
+	}
+)
+
+// An Operator combines two values of the same fields, and is associative.
+// Where it faults on real operands, so does the run. Floats must be grouped
+// the same way on every run, whatever the workers and their timing.
+type Operator struct {
+	Func     *ir.Func    // its Params are the left operand's fields, then the right's
+	Captures []*ir.Value // Params, one for each of Func.Captures
+
+	Commutes bool     // it is known to
+	Identity []uint64 // the bits of each field, or nil if none is known
+}
+
+// A Store writes an element of Size bytes for each lane of Domain.
+// The bytes between its fields may be overwritten with anything.
+type Store struct {
+	Domain *Domain
+	Size   int
+	Fields []ir.Field
+	Values []*ir.Value
+
+	// At is the element to write, an I64 that differs from lane to lane and is in
+	// range. If it is nil the element is the lane's Rank, which is compaction.
+	At *ir.Value
+}
+
+// A Total counts the lanes of Domain and, unless Op is nil, folds their Values in order.
+type Total struct {
+	Domain *Domain
+	Op     *Operator
+	Values []*ir.Value
+}
+
+// A Fault spoils the run if When holds on any lane of Domain. The target need
+// only say that there was one: the pass is then run again with the real funcs.
+type Fault struct {
+	Domain *Domain
+	When   *ir.Value
+}
+
+// A Stop says that once Domain has had Count lanes, later lanes of the root
+// can't change the result. The lanes that Close domains add still can.
+type Stop struct {
+	Domain *Domain
+	Count  *ir.Value // an I64 Param or Const
+}
