@@ -38,16 +38,9 @@ func (b *Builder) intern(v Value) *Value {
 	return made
 }
 
-// make returns a value equal to v.
-func (b *Builder) make(v Value) *Value { return b.intern(v) }
-
 // Const returns the t that has the low bits of bits.
 func (b *Builder) Const(t Type, bits uint64) *Value {
-	width := 8 * t.Size()
-	if t == Bool {
-		width = 1
-	}
-	return b.intern(Value{Op: Const, Type: t, Imm: bits & (1<<width - 1)})
+	return b.intern(Value{Op: Const, Type: t, Imm: bits & t.Mask()})
 }
 
 // Int returns the I64 n.
