@@ -1,0 +1,127 @@
+package kernel
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+// Key is equal for two kernels only if one's code can serve the other.
+func (k *Kernel) Key() string {
+	sum := sha256.Sum256([]byte(k.String()))
+	return string(sum[:])
+}
+
+// String lists the whole of k, in the same way on every host.
+func (k *Kernel) String() string {
+	p := printer{scans: map[*Scan]int{}, operators: map[*Operator]int{}}
+	for _, param := range k.Params {
+		p.line(fmt.Sprintf("p%d %v %q memory=%t", param.Index, param.Type, param.Name, param.Memory))
+	}
+	for _, d := range k.Domains[1:] {
+		head := fmt.Sprintf("d%d %q = ", d.Index, d.Stage)
+		switch d.Kind {
+		case Filter:
+			p.line(head+fmt.Sprintf("filter d%d by", d.Parent.Index), d.Keep)
+		case Slice:
+			p.line(head+fmt.Sprintf("slice d%d step %d from, count", d.Parent.Index, d.Step), d.Start, d.Count)
+		case Close:
+			p.line(head + fmt.Sprintf("close d%d", d.Parent.Index))
+		}
+	}
+	for _, s := range k.Stores {
+		p.line(fmt.Sprintf("store d%d size %d %v at, values", s.Domain.Index, s.Size, s.Fields), append([]*ir.Value{s.At}, s.Values...)...)
+	}
+	for _, t := range k.Totals {
+		p.line(fmt.Sprintf("total d%d by %s", t.Domain.Index, p.operator(t.Op)), t.Values...)
+	}
+	for _, f := range k.Faults {
+		p.line(fmt.Sprintf("fault d%d when", f.Domain.Index), f.When)
+	}
+	for _, s := range k.Stops {
+		p.line(fmt.Sprintf("stop d%d after", s.Domain.Index), s.Count)
+	}
+
+	body, names := ir.Print(p.values, p.input)
+	var text strings.Builder
+	fmt.Fprintf(&text, "kernel %q\n%s", k.Title, body)
+	for _, l := range p.lines {
+		text.WriteString(l.head)
+		for _, v := range l.values {
+			name := "-"
+			if v != nil {
+				name, names = names[0], names[1:]
+			}
+			text.WriteString(" " + name)
+		}
+		text.WriteByte('\n')
+	}
+	text.WriteString(p.definitions.String())
+	return text.String()
+}
+
+// A printer gathers lines first, since their values are named all at once.
+type printer struct {
+	lines       []line
+	values      []*ir.Value
+	scans       map[*Scan]int
+	operators   map[*Operator]int
+	definitions strings.Builder
+}
+
+type line struct {
+	head   string
+	values []*ir.Value // some may be nil
+}
+
+func (p *printer) line(head string, values ...*ir.Value) {
+	p.lines = append(p.lines, line{head, values})
+	for _, v := range values {
+		if v != nil {
+			p.values = append(p.values, v)
+		}
+	}
+}
+
+func (p *printer) input(v *ir.Value) string {
+	switch ref := v.Ref.(type) {
+	case *Param:
+		return fmt.Sprintf("p%d", ref.Index)
+	case Live:
+		return fmt.Sprintf("live d%d", ref.Domain.Index)
+	case Rank:
+		return fmt.Sprintf("rank d%d", ref.Domain.Index)
+	case First:
+		return fmt.Sprintf("first d%d", ref.Domain.Index)
+	case End:
+		return fmt.Sprintf("end d%d", ref.Domain.Index)
+	case Prev:
+		return fmt.Sprintf("prev d%d", ref.Domain.Index)
+	case *Scan:
+		if _, ok := p.scans[ref]; !ok {
+			p.scans[ref] = len(p.scans)
+		}
+		return fmt.Sprintf("scan%d.%d d%d by %s segmented=%t inclusive=%t",
+			p.scans[ref], v.Imm, ref.Domain.Index, p.operator(ref.Op), ref.Segmented, ref.Inclusive)
+	}
+	panic(fmt.Sprintf("kernel: unknown input %T", v.Ref))
+}
+
+func (p *printer) operator(op *Operator) string {
+	if op == nil {
+		return "count"
+	}
+	n, ok := p.operators[op]
+	if !ok {
+		n = len(p.operators)
+		p.operators[op] = n
+		fmt.Fprintf(&p.definitions, "op%d commutes=%t identity=%v captures", n, op.Commutes, op.Identity)
+		for _, c := range op.Captures {
+			p.definitions.WriteString(" " + p.input(c))
+		}
+		fmt.Fprintf(&p.definitions, "\n%v", op.Func)
+	}
+	return fmt.Sprintf("op%d", n)
+}
