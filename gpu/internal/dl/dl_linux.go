@@ -1,0 +1,21 @@
+//go:build amd64 || arm64
+
+package dl
+
+import "github.com/ebitengine/purego"
+
+// Open loads a library by soname or path.
+func Open(name string) (Library, error) {
+	handle, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	return Library{name, handle}, err
+}
+
+func (l Library) lookup(name string) (uintptr, error) { return purego.Dlsym(l.handle, name) }
+
+// Call returns the C int that f does.
+//
+//go:uintptrescapes
+func (f *Func) Call(args ...uintptr) int32 {
+	result, _, _ := purego.SyscallN(f.addr, args...)
+	return int32(result)
+}

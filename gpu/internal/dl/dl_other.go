@@ -1,0 +1,18 @@
+//go:build !linux || !(amd64 || arm64)
+
+package dl
+
+import (
+	"fmt"
+	"runtime"
+)
+
+var errPlatform = fmt.Errorf("CUDA isn't supported on %s/%s", runtime.GOOS, runtime.GOARCH)
+
+// Open fails on this platform.
+func Open(string) (Library, error) { return Library{}, errPlatform }
+
+func (Library) lookup(string) (uintptr, error) { return 0, errPlatform }
+
+// Call is out of reach, since no library opens.
+func (*Func) Call(...uintptr) int32 { panic(errPlatform) }

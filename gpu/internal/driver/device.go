@@ -1,0 +1,89 @@
+package driver
+
+import (
+	"bytes"
+	"cmp"
+	"runtime"
+	"unsafe"
+)
+
+// A Device is a GPU and a hold on its primary context, which other CUDA
+// libraries in the process share.
+type Device struct {
+	Name           string
+	Arch           int // the compute capability: 90 for sm_90
+	CUDA           int // the major version of the newest CUDA that the driver runs
+	Memory         int // in bytes, as are the next two
+	SharedPerBlock int
+	SharedPerSM    int
+	ThreadsPerSM   int
+
+	handle  int32
+	context uintptr
+}
+
+// Values of CUdevice_attribute.
+const (
+	maxThreadsPerMultiprocessor      = 39
+	computeCapabilityMajor           = 75
+	computeCapabilityMinor           = 76
+	maxSharedMemoryPerMultiprocessor = 81
+	maxSharedMemoryPerBlockOptin     = 97
+)
+
+// Open loads the driver and opens its first device.
+func Open() (*Device, error) {
+	if err := load(); err != nil {
+		return nil, err
+	}
+	d := new(Device)
+	if err := call(cuDeviceGet, uintptr(unsafe.Pointer(&d.handle)), 0); err != nil {
+		return nil, err
+	}
+	if err := d.describe(); err != nil {
+		return nil, err
+	}
+	if err := call(cuDevicePrimaryCtxRetain, uintptr(unsafe.Pointer(&d.context)), uintptr(d.handle)); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Device) describe() error {
+	var (
+		name    [256]byte
+		version int32
+	)
+	err := cmp.Or(
+		call(cuDriverGetVersion, uintptr(unsafe.Pointer(&version))),
+		call(cuDeviceGetName, uintptr(unsafe.Pointer(&name)), uintptr(len(name)), uintptr(d.handle)),
+		call(cuDeviceTotalMem, uintptr(unsafe.Pointer(&d.Memory)), uintptr(d.handle)),
+	)
+	attribute := func(which uintptr) int {
+		var value int32
+		err = cmp.Or(err, call(cuDeviceGetAttribute, uintptr(unsafe.Pointer(&value)), which, uintptr(d.handle)))
+		return int(value)
+	}
+	text, _, _ := bytes.Cut(name[:], []byte{0})
+	d.Name, d.CUDA = string(text), int(version/1000)
+	d.Arch = 10*attribute(computeCapabilityMajor) + attribute(computeCapabilityMinor)
+	d.SharedPerBlock = attribute(maxSharedMemoryPerBlockOptin)
+	d.SharedPerSM = attribute(maxSharedMemoryPerMultiprocessor)
+	d.ThreadsPerSM = attribute(maxThreadsPerMultiprocessor)
+	return err
+}
+
+// Close lets go of the context.
+func (d *Device) Close() error { return call(cuDevicePrimaryCtxRelease, uintptr(d.handle)) }
+
+// Do calls f on a thread whose current context is the device's, and then puts
+// back whichever context the thread had.
+func (d *Device) Do(f func(Thread) error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := call(cuCtxPushCurrent, d.context); err != nil {
+		return err
+	}
+	var popped uintptr
+	return cmp.Or(f(Thread{}), call(cuCtxPopCurrent, uintptr(unsafe.Pointer(&popped))))
+}
