@@ -5,8 +5,9 @@ import "slices"
 // A Builder makes values, simplifying each as it goes. Its zero value is ready
 // to use. Arguments may come from another Builder, which it never changes.
 type Builder struct {
-	made map[key][]*Value
-	last int
+	made       map[key][]*Value
+	simplified map[key]*Value // rules recurse, and would revisit what is shared
+	last       int
 }
 
 // A key tells most values apart. Those with many arguments may share one.
@@ -19,10 +20,15 @@ type key struct {
 	ref   any
 }
 
-// intern returns the Builder's one copy of v.
-func (b *Builder) intern(v Value) *Value {
+func keyOf(v *Value) key {
 	k := key{op: v.Op, typ: v.Type, imm: v.Imm, scale: v.Scale, ref: v.Ref}
 	copy(k.args[:], v.Args)
+	return k
+}
+
+// intern returns the Builder's one copy of v.
+func (b *Builder) intern(v Value) *Value {
+	k := keyOf(&v)
 	for _, old := range b.made[k] {
 		if slices.Equal(old.Args, v.Args) {
 			return old
@@ -60,12 +66,19 @@ func (b *Builder) Input(t Type, ref any, imm uint64, args ...*Value) *Value {
 }
 
 // Op applies an operation from Add to Select.
-func (b *Builder) Op(op Op, args ...*Value) *Value {
+func (b *Builder) Op(op Op, args ...*Value) *Value { return b.make(operation(op, args)) }
+
+// OpConst applies op to x and the constant of x's type that has these bits.
+func (b *Builder) OpConst(op Op, x *Value, bits uint64) *Value {
+	return b.Op(op, x, b.Const(x.Type, bits))
+}
+
+func operation(op Op, args []*Value) Value {
 	t := args[len(args)-1].Type
 	if Eq <= op && op <= FLe {
 		t = Bool
 	}
-	return b.make(Value{Op: op, Type: t, Args: args})
+	return Value{Op: op, Type: t, Args: args}
 }
 
 // Convert applies an operation from Trunc to Bitcast. It returns x if that is already a t.
@@ -74,6 +87,14 @@ func (b *Builder) Convert(op Op, t Type, x *Value) *Value {
 		return x
 	}
 	return b.make(Value{Op: op, Type: t, Args: []*Value{x}})
+}
+
+// Resize truncates or zero-extends x, an integer or a Bool, to the integer type t.
+func (b *Builder) Resize(t Type, x *Value) *Value {
+	if t < x.Type {
+		return b.Convert(Trunc, t, x)
+	}
+	return b.Convert(ZeroExt, t, x)
 }
 
 // Load reads a t from base + index*scale + offset, where guard holds.
@@ -115,6 +136,14 @@ func (b *Builder) Loop(init []*Value, body func(vars []*Value) (while *Value, ne
 
 // IsConst reports whether v is the constant with these bits.
 func (v *Value) IsConst(bits uint64) bool { return v.Op == Const && v.Imm == bits }
+
+// WithConst takes v apart if it is op applied to some x and a constant.
+func (v *Value) WithConst(op Op) (x *Value, bits uint64, ok bool) {
+	if v.Op != op || v.Args[1].Op != Const {
+		return nil, 0, false
+	}
+	return v.Args[0], v.Args[1].Imm, true
+}
 
 // Order lists roots and all that they use, each value after its arguments.
 // It doesn't look inside loops.

@@ -1,15 +1,37 @@
 package ir
 
 // make returns a value equal to v, the simplest that the rules know of.
+//
+// The rules favour vector code: narrow types, then few operations. Truncations
+// sink towards the inputs and extensions rise towards the results, so that they
+// meet and cancel. A rule sees only simplified arguments, and declines with nil.
 func (b *Builder) make(v Value) *Value {
-	if Add <= v.Op && v.Op <= Bitcast {
-		if v.Op.Commutes() && before(v.Args[1], v.Args[0]) {
-			v.Args = []*Value{v.Args[1], v.Args[0]}
-		}
-		if simpler := b.simplify(&v); simpler != nil {
-			return simpler
-		}
+	if v.Op < Add || v.Op > Bitcast {
+		return b.intern(v)
 	}
+	order(&v)
+	k := keyOf(&v)
+	if known := b.simplified[k]; known != nil {
+		return known
+	}
+	made := b.fold(&v)
+	if made == nil {
+		made = b.simplify(&v)
+	}
+	if made == nil {
+		made = b.intern(v)
+	}
+	if b.simplified == nil {
+		b.simplified = map[key]*Value{}
+	}
+	b.simplified[k] = made
+	return made
+}
+
+// verbatim applies op and tries no rule. Rules build their normal forms with it.
+func (b *Builder) verbatim(op Op, args ...*Value) *Value {
+	v := operation(op, args)
+	order(&v)
 	return b.intern(v)
 }
 
@@ -22,32 +44,15 @@ func (op Op) Commutes() bool {
 	return false
 }
 
-// before is the order of arguments that commute: oldest first, constants last.
-func before(x, y *Value) bool {
-	if (x.Op == Const) != (y.Op == Const) {
-		return y.Op == Const
+// order puts arguments that commute oldest first, and constants last.
+func order(v *Value) {
+	if !v.Op.Commutes() {
+		return
 	}
-	return x.id < y.id
-}
-
-// simplify returns a replacement for v, or nil if it has none.
-func (b *Builder) simplify(v *Value) *Value {
-	if folded := b.fold(v); folded != nil {
-		return folded
+	x, y := v.Args[0], v.Args[1]
+	if y.Op != Const && (x.Op == Const || y.id < x.id) {
+		v.Args = []*Value{y, x}
 	}
-	x, y := v.Args[0], v.Args[len(v.Args)-1]
-	switch op := v.Op; {
-	case op == Not && x.Op == Not:
-		return x.Args[0]
-	case op == Select && (x.IsConst(1) || v.Args[1] == y):
-		return v.Args[1]
-	case op == Select && x.IsConst(0), op == And && y.IsConst(0), op == Or && y.IsConst(v.Type.Mask()):
-		return y
-	case op == And && (x == y || y.IsConst(v.Type.Mask())), op == Or && (x == y || y.IsConst(0)),
-		(op == Add || op == Sub || op == Xor) && y.IsConst(0), op == Mul && y.IsConst(1):
-		return x
-	}
-	return nil
 }
 
 // fold computes v if all its arguments are constants.
@@ -60,4 +65,65 @@ func (b *Builder) fold(v *Value) *Value {
 		args[i] = arg.Imm
 	}
 	return b.Const(v.Type, Apply(v, args[0], args[1], args[2]))
+}
+
+func (b *Builder) simplify(v *Value) *Value {
+	x, y := v.Args[0], v.Args[len(v.Args)-1]
+	switch v.Op {
+	case Add, Sub, Mul:
+		return b.arithmetic(v)
+	case DivS, DivU, RemS, RemU:
+		return b.division(v.Op, x, y)
+	case Shl, ShrS, ShrU:
+		return b.shift(v)
+	case MinS, MinU, MaxS, MaxU:
+		if x == y {
+			return x
+		}
+		return b.narrowed(v.Op, x, y)
+	case And, Or, Xor:
+		return b.bitwise(v.Op, x, y)
+	case Not:
+		return b.not(x)
+	case Eq, LtS, LtU:
+		return b.comparison(v)
+	case FLt:
+		if x == y {
+			return b.Bool(false)
+		}
+	case Select:
+		return b.choice(x, v.Args[1], y)
+	case Trunc:
+		return b.truncation(v.Type, x)
+	case ZeroExt, SignExt:
+		return b.extension(v.Op, v.Type, x)
+	case IntToFloat:
+		return b.intToFloat(v.Type, x)
+	case FloatToFloat:
+		return b.floatToFloat(v.Type, x)
+	case Bitcast:
+		return b.bitcast(v.Type, x)
+	}
+	return nil
+}
+
+// either tries a rule with x and y in both orders.
+func either(x, y *Value, rule func(x, y *Value) *Value) *Value {
+	if v := rule(x, y); v != nil {
+		return v
+	}
+	return rule(y, x)
+}
+
+// other returns v's other argument, if v is op applied to x and another.
+func other(v *Value, op Op, x *Value) *Value {
+	switch {
+	case v.Op != op:
+		return nil
+	case v.Args[0] == x:
+		return v.Args[1]
+	case v.Args[1] == x:
+		return v.Args[0]
+	}
+	return nil
 }

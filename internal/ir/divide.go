@@ -1,0 +1,264 @@
+package ir
+
+import (
+	"math/big"
+	"math/bits"
+	"slices"
+)
+
+// A compiler turns division by a constant into multiplications and shifts that
+// suit scalar registers. These rules turn it back, so that each code generator
+// can choose for itself. They don't trust that a constant came from a compiler:
+// each checks the inequality that makes the two forms equal for every input.
+
+func (b *Builder) division(op Op, x, y *Value) *Value {
+	t, d := x.Type, y.Imm
+	if y.Op != Const {
+		if op == DivS {
+			return nil // min / -1 differs between widths
+		}
+		return b.narrowed(op, x, y)
+	}
+	byMinusOne := d == t.Mask() && (op == DivS || op == RemS)
+	switch {
+	case d == 0:
+		return y
+	case (d == 1 || byMinusOne) && (op == RemS || op == RemU):
+		return b.Const(t, 0)
+	case d == 1 || byMinusOne:
+		return b.Op(Mul, x, y)
+	case op == DivU && d&(d-1) == 0:
+		return b.OpConst(ShrU, x, uint64(bits.TrailingZeros64(d)))
+	case op == RemU && d&(d-1) == 0:
+		return b.OpConst(And, x, d-1)
+	}
+	if p, k, ok := x.WithConst(ShrU); ok && op == DivU && d <= t.Mask()>>k {
+		return b.OpConst(DivU, p, d<<k)
+	}
+	return b.narrowed(op, x, y)
+}
+
+// withRemainder finds x - x/d*d in s, and makes it x%d.
+func (b *Builder) withRemainder(s Sum) (Sum, bool) {
+	for i, term := range s.Terms {
+		q, ext := term.X, ZeroExt
+		if q.Op == ZeroExt || q.Op == SignExt {
+			q, ext = q.Args[0], q.Op
+		}
+		rem := RemU
+		if q.Op == DivS && (q == term.X || ext == SignExt) {
+			rem, ext = RemS, SignExt
+		} else if q.Op != DivU || ext != ZeroExt {
+			continue
+		}
+		if q.Args[1].Op != Const {
+			continue
+		}
+		x, d := b.Convert(ext, s.Type, q.Args[0]), b.Convert(ext, s.Type, q.Args[1])
+		n := uint64(s.Type.Signed(term.Times) / s.Type.Signed(d.Imm))
+		if n*d.Imm&s.Type.Mask() != term.Times {
+			continue
+		}
+		r := Sum{Type: s.Type, Terms: slices.Delete(slices.Clone(s.Terms), i, i+1), Const: s.Const}
+		r.Add(x, n)
+		if r.cancelled && len(r.Terms) < len(s.Terms) {
+			r.Add(b.Op(rem, x, d), -n)
+			return r, true
+		}
+	}
+	return s, false
+}
+
+// A ratio is the value floor(x * m / 2^k), reckoned without overflow.
+type ratio struct {
+	x *Value
+	m *big.Int
+	k uint
+}
+
+// unsignedRatio reads v as a ratio, if need be as v * 1 / 1.
+func unsignedRatio(v *Value) ratio {
+	if t := TermOf(v); t.X != v && t.Times != 0 && Upper(t.X) <= v.Type.Mask()/t.Times {
+		return ratio{t.X, new(big.Int).SetUint64(t.Times), 0}
+	}
+	if x, m, ok := v.WithConst(MulHiU); ok {
+		return ratio{x, new(big.Int).SetUint64(m), uint(v.Type.Bits())}
+	}
+	if x, y := averaged(v); x != nil {
+		if p, q := unsignedRatio(x), unsignedRatio(y); p.x == q.x && min(p.k, q.k) == 0 {
+			return ratio{p.x, p.m.Add(p.m.Lsh(p.m, q.k), q.m.Lsh(q.m, p.k)), p.k + q.k + 1}
+		}
+	}
+	return ratio{v, big.NewInt(1), 0}
+}
+
+// Average returns (x + y) / 2, unsigned and without overflow.
+func (b *Builder) Average(x, y *Value) *Value {
+	return b.Op(Add, b.Op(And, x, y), b.OpConst(ShrU, b.Op(Xor, x, y), 1))
+}
+
+// averaged returns the arguments of the Average that v is, or nil.
+func averaged(v *Value) (x, y *Value) {
+	if v.Op != Add {
+		return nil, nil
+	}
+	for i, both := range v.Args {
+		one, k, ok := v.Args[1-i].WithConst(ShrU)
+		if ok && k == 1 && both.Op == And && other(one, Xor, both.Args[0]) == both.Args[1] {
+			return both.Args[0], both.Args[1]
+		}
+	}
+	return nil, nil
+}
+
+// signedRatio reads v as a ratio whose x is a signed integer of n bits.
+func signedRatio(v *Value) (r ratio, n int, ok bool) {
+	t := v.Type
+	if x, m, ok := v.WithConst(Mul); ok && x.Op == SignExt {
+		n = x.Args[0].Type.Bits()
+		return ratio{x, new(big.Int).SetUint64(m), 0}, n, n+bits.Len64(m) <= t.Bits()
+	}
+	if x, m, ok := v.WithConst(MulHiS); ok {
+		return ratio{x, new(big.Int).SetUint64(m), uint(t.Bits())}, t.Bits(), m < t.SignBit()
+	}
+	// Adding x makes up for a multiplier that MulHiS reads as negative.
+	s := SumOf(v)
+	for _, term := range s.Terms {
+		if x, m, ok := term.X.WithConst(MulHiS); ok && m >= t.SignBit() && differsBy(v, term.X, x) {
+			return ratio{x, new(big.Int).SetUint64(m), uint(t.Bits())}, t.Bits(), true
+		}
+	}
+	return ratio{}, 0, false
+}
+
+// differsBy reports whether sum is seen to be x + y.
+func differsBy(sum, x, y *Value) bool {
+	s := SumOf(sum)
+	s.Add(x, s.Type.Mask())
+	s.Add(y, s.Type.Mask())
+	return len(s.Terms) == 0 && s.Const == 0
+}
+
+// divisor returns the d for which r>>shift is x/d, for all x from 0 to limit.
+// That holds if m/2^k exceeds 1/d by less than 1/(d*limit).
+func (r ratio) divisor(shift, limit uint64) (d uint64, ok bool) {
+	if r.m.Sign() == 0 {
+		return 0, false
+	}
+	one := new(big.Int).Lsh(big.NewInt(1), r.k+uint(shift))
+	q, short := new(big.Int).QuoRem(one, r.m, new(big.Int))
+	excess := new(big.Int).Sub(r.m, short) // m*(q+1) - 2^k
+	excess.Mul(excess, new(big.Int).SetUint64(limit))
+	if short.Sign() == 0 || excess.Cmp(one) >= 0 || q.BitLen() >= r.x.Type.Bits()-1 {
+		return 0, false
+	}
+	return q.Uint64() + 1, true
+}
+
+// quotientU recognises v >> k as an unsigned division.
+func (b *Builder) quotientU(v *Value, k uint64) *Value {
+	if r := unsignedRatio(v); r.x != v {
+		if d, ok := r.divisor(k, Upper(r.x)); ok {
+			return b.OpConst(DivU, r.x, d)
+		}
+	}
+	return nil
+}
+
+// quotientS recognises v >> k as a signed division. A product comes out one too
+// low where x is negative; the correction that follows then cancels.
+func (b *Builder) quotientS(v *Value, k uint64) *Value {
+	if x := b.biased(v, k); x != nil {
+		return b.OpConst(DivS, x, 1<<k)
+	}
+	if r, n, ok := signedRatio(v); ok {
+		if d, ok := r.divisor(k, 1<<(n-1)); ok {
+			return b.Op(Add, b.OpConst(DivS, r.x, d), b.sign(r.x))
+		}
+	}
+	return nil
+}
+
+// sign returns -1 where x is negative, and 0 elsewhere.
+func (b *Builder) sign(x *Value) *Value { return b.OpConst(ShrS, x, uint64(x.Type.Bits()-1)) }
+
+// biased returns x if v is x plus, where x is negative, 2^k - 1. Else it returns nil.
+func (b *Builder) biased(v *Value, k uint64) *Value {
+	width := uint64(v.Type.Bits())
+	if v.Op != Add || k == 0 || k >= width-1 {
+		return nil
+	}
+	for _, term := range SumOf(v).Terms {
+		x, n, ok := term.X.WithConst(ShrU)
+		if !ok || n != width-k {
+			continue
+		}
+		if k > 1 {
+			if x, n, ok = x.WithConst(ShrS); !ok || n != width-1 {
+				continue
+			}
+		}
+		if differsBy(v, term.X, x) {
+			return x
+		}
+	}
+	return nil
+}
+
+// divisible recognises v <= limit as x%d == 0. For d = odd<<k, v is x times the
+// inverse of odd, plus a bias if x is signed, rotated right by k
+// (Hacker's Delight, section 10-17).
+func (b *Builder) divisible(v *Value, limit uint64) *Value {
+	t := v.Type
+	v, k := b.rotated(v)
+	s := SumOf(v)
+	if len(s.Terms) == 0 || limit == 0 {
+		return nil
+	}
+	// The first guess serves a plain x, the others an x that has a factor of its own.
+	for _, d := range []uint64{inverse(s.Terms[0].Times) << k & t.Mask(), t.Mask() / limit, t.Mask()/limit - 1} {
+		odd := d >> k
+		if odd < 3 || odd&1 == 0 || odd<<k != d || d >= t.SignBit() {
+			continue
+		}
+		bias := (t.SignBit() - 1) / odd >> k << k
+		signed, unsigned := limit == 2*bias>>k, limit == t.Mask()/d
+		rem := RemS
+		if unsigned && (!signed || magnitude(t, s.Const*odd) <= magnitude(t, (s.Const-bias)*odd)) {
+			rem, bias = RemU, 0
+		} else if !signed {
+			continue
+		}
+		x := Sum{Type: t}
+		x.Add(v, odd)
+		x.Const = (x.Const - bias*odd) & t.Mask()
+		if magnitude(t, x.Terms[0].Times) < magnitude(t, s.Terms[0].Times) {
+			return b.OpConst(Eq, b.OpConst(rem, b.Sum(x), d), 0)
+		}
+	}
+	return nil
+}
+
+// magnitude returns the absolute value of x, a signed t.
+func magnitude(t Type, x uint64) uint64 { return min(x&t.Mask(), -x&t.Mask()) }
+
+// rotated returns the x and k for which v is x rotated right by k, if need be v and 0.
+func (b *Builder) rotated(v *Value) (x *Value, k uint64) {
+	if v.Op == Or {
+		for i, arg := range v.Args {
+			if x, k, ok := arg.WithConst(ShrU); ok && v.Args[1-i] == b.OpConst(Shl, x, -k) {
+				return x, k
+			}
+		}
+	}
+	return v, 0
+}
+
+// inverse returns the y for which x*y is 1 modulo 2^64, if x is odd.
+func inverse(x uint64) uint64 {
+	y := x // right in 3 bits, and each step doubles that
+	for range 5 {
+		y *= 2 - x*y
+	}
+	return y
+}
