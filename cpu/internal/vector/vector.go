@@ -1,9 +1,19 @@
-// Package vector runs kernels as machine code that it generates.
+// Package vector runs kernels as machine code that it generates. It takes a
+// kernel, has it scheduled and emitted, and hands on a program whose sweeps
+// share the kernel's tiles among goroutines.
 package vector
 
 import (
-	"errors"
+	"fmt"
+	"strings"
+	"sync"
 
+	"github.com/klauspost/cpuid/v2"
+
+	"github.com/rangefuse/rangefuse/cpu/internal/emit"
+	"github.com/rangefuse/rangefuse/cpu/internal/native"
+	"github.com/rangefuse/rangefuse/cpu/internal/schedule"
+	"github.com/rangefuse/rangefuse/cpu/internal/x86"
 	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/kernel"
 )
@@ -13,12 +23,23 @@ type ISA uint8
 
 // The instruction sets, each of which includes those before it.
 const (
-	AVX2 ISA = iota + 1
-	AVX512
+	AVX2   ISA = iota + 1 // with FMA, BMI and BMI2
+	AVX512                // with VBMI2
 )
 
-// Best returns the widest instruction set that this process can run, or 0.
-func Best() ISA { return 0 }
+// Best returns the widest instruction set that this process can run. It is 0
+// if there is none, or if the system denies it executable memory.
+func Best() ISA { return best() }
+
+var best = sync.OnceValue(func() ISA {
+	switch {
+	case !cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3, cpuid.BMI1, cpuid.BMI2, cpuid.LZCNT, cpuid.POPCNT) || !native.Allowed():
+		return 0
+	case !cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512BW, cpuid.AVX512CD, cpuid.AVX512DQ, cpuid.AVX512VL, cpuid.AVX512VBMI, cpuid.AVX512VBMI2):
+		return AVX2
+	}
+	return AVX512
+})
 
 // A Backend runs kernels on Workers goroutines, which must be at least 1.
 type Backend struct {
@@ -32,7 +53,62 @@ func (b Backend) Name() string { return [...]string{AVX2: "AVX2", AVX512: "AVX-5
 // Memory implements [exec.Backend]. Programs use Go's own memory.
 func (Backend) Memory() exec.Memory { return nil }
 
-// Compile implements [exec.Backend].
-func (Backend) Compile(*kernel.Kernel, int) (exec.Program, error) {
-	return nil, errors.ErrUnsupported
+// Compile implements [exec.Backend]. It takes any kernel, on any machine: it
+// is Start that fails where the code can't run.
+func (b Backend) Compile(k *kernel.Kernel, tile int) (exec.Program, error) {
+	c := codes.get(codeKey{k.Key(), b.ISA, tile}, func() *code {
+		return &code{isa: b.ISA, schedule: schedule.Make(k, b.ISA.scheduling(tile))}
+	})
+	return &program{b, c, k.Title}, nil
+}
+
+// A code is a kernel made ready for one instruction set.
+type code struct {
+	isa      ISA
+	schedule *schedule.Schedule
+
+	loaded  sync.Once
+	object  *emit.Object
+	native  *native.Code
+	err     error
+	scratch sync.Pool // of *worker
+}
+
+func (c *code) load() {
+	c.object, _ = emit.Generate(c.schedule, c.isa.emitting())
+	c.native, c.err = native.Load(c.object.Code)
+	c.object.Code = nil
+}
+
+type program struct {
+	backend Backend
+	*code
+	title string
+}
+
+func (p *program) Tile() int { return p.schedule.Tile }
+
+func (p *program) Source() string {
+	opts := p.isa.emitting()
+	opts.Comments = true
+	_, insts := emit.Generate(p.schedule, opts)
+	var text strings.Builder
+	fmt.Fprintf(&text, "; %q\n; %s, tiles of %d lanes; rdi is the worker's scratch memory\n", p.title, p.backend.Name(), p.Tile())
+	for i, in := range insts {
+		if in.Op == x86.COMMENT && (i == 0 || insts[i-1].Op == x86.RET) {
+			text.WriteByte('\n')
+		}
+		fmt.Fprintln(&text, &in)
+	}
+	return text.String()
+}
+
+func (p *program) Start(args []exec.Arg) (exec.Sweep, error) {
+	if p.isa > Best() {
+		return nil, fmt.Errorf("this process can't run %s code", p.backend.Name())
+	}
+	if p.loaded.Do(p.load); p.err != nil {
+		return nil, p.err
+	}
+	return newSweep(p, args), nil
 }

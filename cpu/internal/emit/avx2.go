@@ -1,0 +1,188 @@
+package emit
+
+import (
+	"sync"
+
+	"github.com/rangefuse/rangefuse/cpu/internal/x86"
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+// In AVX2 a mask is a vector whose elements are all ones or all zeros.
+type avx2 struct{ *routine }
+
+func (avx2) lacks(v *ir.Value) *ir.Value {
+	if len(v.Args) == 0 || v.Op == ir.Input {
+		return widerColumn(v)
+	}
+	x, y, t := v.Args[0], v.Args[len(v.Args)-1], v.Args[0].Type
+	switch {
+	case v.Op == ir.LtU:
+		return op(ir.LtS, flipSign(x), flipSign(y))
+	case t == ir.I16 && ir.Shl <= v.Op && v.Op <= ir.ShrU && y.Op != ir.Const:
+		return shiftByBits(v)
+	case t != ir.I64:
+		return nil
+	case v.Op == ir.Mul && !halfProduct(v):
+		return multiply64(x, y)
+	case v.Op == ir.ShrS:
+		return shiftSigned(v)
+	case ir.MinS <= v.Op && v.Op <= ir.MaxU:
+		return selectExtreme(v)
+	case v.Op == ir.IntToFloat:
+		return int64ToFloat(x)
+	}
+	return nil
+}
+
+func flipSign(x *ir.Value) *ir.Value {
+	sign := x.Type.SignBit()
+	switch {
+	case x.Op == ir.Const:
+		return constant(x.Type, x.Imm^sign)
+	case x.Op == ir.Add && x.Args[1].Op == ir.Const:
+		return with(ir.Add, x.Args[0], x.Args[1].Imm^sign)
+	}
+	return with(ir.Xor, x, sign)
+}
+
+// predicates are what the instructions that take one call each comparison.
+var predicates = [...]x86.Imm{ir.Eq: 0, ir.LtS: 1, ir.LtU: 1, ir.FEq: 0, ir.FLt: 1, ir.FLe: 2}
+
+func (a avx2) compareVectors(v *ir.Value, part int) x86.Reg {
+	x, y, width := v.Args[0], v.Args[1], v.Args[0].Type.Size()
+	switch v.Op {
+	case ir.Eq:
+		return a.vec(x86.VPCMPEQ.Of(width), a.reg(x, part), a.operand(y, part))
+	case ir.LtS:
+		return a.vec(x86.VPCMPGT.Of(width), a.reg(y, part), a.reg(x, part))
+	}
+	return a.vec(x86.VCMP.Of(width), a.reg(x, part), a.operand(y, part), predicates[v.Op])
+}
+
+func (a avx2) uniformMask(allOrNone x86.Reg) x86.Reg { return a.broadcast(8, allOrNone) }
+
+func (a avx2) notMask(m x86.Reg) x86.Reg { return a.vec(x86.VPXOR, m, a.splat(1, 0xFF)) }
+
+func (avx2) logic() (and, andNot, or, xor *x86.Op) {
+	return x86.VPAND, x86.VPANDN, x86.VPOR, x86.VPXOR
+}
+
+func (a avx2) splitMask(m x86.Reg, width, ratio, index int) x86.Reg {
+	size := a.vector / ratio
+	return a.vec(x86.VPMOVSX[width].Of(width*ratio), a.piece(m, index*size, size))
+}
+
+func (a avx2) joinMasks(low, high x86.Reg, width int) x86.Reg {
+	return a.untwist(a.vec(x86.VPACKSS.Of(min(width, 4)), low, high))
+}
+
+// untwist puts in order the result of an instruction that narrows each half of its operands apart.
+func (a avx2) untwist(x x86.Reg) x86.Reg { return a.vec(x86.VPERMQ, x, x86.Imm(0b11_01_10_00)) }
+
+func (a avx2) maskBits(m x86.Reg, width int) x86.Reg {
+	if width == 2 {
+		return a.def(x86.VMOVMSK.Of(1), 16, a.joinMasks(m, m, 2))
+	}
+	return a.vec(x86.VMOVMSK.Of(width), m)
+}
+
+func (a avx2) blend(m x86.Reg, _ int, x, y *ir.Value, part int) x86.Reg {
+	switch {
+	case y.IsConst(0):
+		return a.vec(x86.VPAND, m, a.operand(x, part))
+	case x.IsConst(0):
+		return a.vec(x86.VPANDN, m, a.operand(y, part))
+	}
+	return a.vec(x86.VPBLENDVB, a.reg(y, part), a.operand(x, part), m)
+}
+
+func (a avx2) truncate(low, high x86.Reg, width int) x86.Reg {
+	if width == 8 {
+		return a.untwist(a.vec(x86.VSHUFPS, low, high, x86.Imm(0b10_00_10_00)))
+	}
+	kept := a.splat(width, 1<<(4*width)-1)
+	return a.untwist(a.vec(x86.VPACKUS.Of(width), a.vec(x86.VPAND, low, kept), a.vec(x86.VPAND, high, kept)))
+}
+
+func (a avx2) joinHalves(low, high x86.Reg) x86.Reg {
+	return a.vec(x86.VINSERTI128, low, high, x86.Imm(1))
+}
+
+// unzip blends the vectors that hold the elements, and then permutes the blend.
+// Where two elements would fall on one place in it, it permutes each vector first.
+func (a avx2) unzip(from x86.Mem, width, stride int) (x x86.Reg, ok bool) {
+	first, n, place := a.sources(from, width, stride)
+	if width < 4 || stride%4 != 0 || n*width > 16 {
+		return x, false
+	}
+	order := a.table(4, func(i int) uint64 { return uint64(place(4*i) / 4 % 8) })
+	var origins, targets [4]x86.Imm // for each vector, which of its dwords go where
+	var taken x86.Imm
+	for i := range 8 {
+		at := place(4*i) / 4
+		origins[at/8] |= 1 << (at % 8)
+		targets[at/8] |= 1 << i
+		taken |= 1 << (at % 8)
+	}
+	if taken == 0xFF {
+		x = a.vec(x86.VMOVUPS, first)
+		for i := 1; i < n; i++ {
+			x = a.vec(x86.VPBLENDD, x, first.Plus(32*i), origins[i])
+		}
+		return a.vec(x86.VPERMD, order, x), true
+	}
+	x = a.vec(x86.VPERMD, order, first)
+	for i := 1; i < n; i++ {
+		x = a.vec(x86.VPBLENDD, x, a.vec(x86.VPERMD, order, first.Plus(32*i)), targets[i])
+	}
+	return x, true
+}
+
+func (avx2) packLanes(t ir.Type) int { return min(8, 32/t.Size()) }
+
+// pack looks up the shuffle that moves the kept lanes to the front.
+func (a avx2) pack(to x86.Mem, v, keep *ir.Value, lane int) {
+	width, n := v.Type.Size(), a.packLanes(v.Type)
+	shuffle := x86.Mem{Base: a.address(packTables()[width]), Index: a.bits(keep, lane, n), Scale: 8}
+	x := a.lanes(v, lane, n)
+	if width >= 4 {
+		a.emit(x86.VSTORE, 32, to, a.vec(x86.VPERMD, a.vec(x86.VPMOVZX[1].Of(4), shuffle), x))
+		return
+	}
+	if m, inMemory := x.(x86.Mem); inMemory {
+		x = a.def(x86.VMOVUPS, 16, m)
+	}
+	if width == 1 {
+		a.emit(x86.VMOVFROM.Of(8), 16, to, a.def(x86.VPSHUFB, 16, x, shuffle))
+		return
+	}
+	shuffle.Index = a.update(x86.ADD, 8, shuffle.Index, shuffle.Index)
+	a.emit(x86.VSTORE, 16, to, a.def(x86.VPSHUFB, 16, x, shuffle))
+}
+
+// address returns a register that points to a table.
+func (a avx2) address(table string) x86.Reg {
+	if _, ok := a.constants[table]; !ok {
+		a.constants[table] = a.in(a.entry, func() x86.Reg { return a.def(x86.LEA, 8, a.data(table)) })
+	}
+	return a.constants[table]
+}
+
+// packTables has, for each width, a row for each set of kept lanes that lists
+// their bytes, or their dwords if they are that wide.
+var packTables = sync.OnceValue(func() [9]string {
+	table := func(lanes, units int) string {
+		rows := make([]byte, (1<<lanes+1)*lanes*units) // a row to spare, as a load may take in two
+		for kept := range 1 << lanes {
+			row := rows[kept*lanes*units:][:0]
+			for unit := range lanes * units {
+				if kept>>(unit/units)&1 != 0 {
+					row = append(row, byte(unit))
+				}
+			}
+		}
+		return string(rows)
+	}
+	singles := table(8, 1)
+	return [9]string{1: singles, 2: table(8, 2), 4: singles, 8: table(4, 2)}
+})

@@ -1,0 +1,96 @@
+package emit
+
+import (
+	"github.com/rangefuse/rangefuse/cpu/internal/x86"
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+// In AVX-512 a mask is the low bits of a K register. The bits above are arbitrary.
+type avx512 struct{ *routine }
+
+func (avx512) lacks(*ir.Value) *ir.Value { return nil }
+
+func (a avx512) compareVectors(v *ir.Value, part int) x86.Reg {
+	x, y, forms := v.Args[0], v.Args[1], x86.VPCMPK
+	if v.Op == ir.LtU {
+		forms = x86.VPCMPUK
+	} else if x.Type.IsFloat() {
+		forms = x86.VCMPK
+	}
+	return a.vec(forms.Of(x.Type.Size()), a.reg(x, part), a.operand(y, part), predicates[v.Op])
+}
+
+func (a avx512) uniformMask(allOrNone x86.Reg) x86.Reg { return a.vec(x86.KMOVTO, allOrNone) }
+
+func (a avx512) notMask(m x86.Reg) x86.Reg { return a.vec(x86.KNOT, m) }
+
+func (avx512) logic() (and, andNot, or, xor *x86.Op) { return x86.KAND, x86.KANDN, x86.KOR, x86.KXOR }
+
+func (a avx512) splitMask(m x86.Reg, width, ratio, index int) x86.Reg {
+	if index == 0 {
+		return m
+	}
+	return a.vec(x86.KSHIFTR, m, x86.Imm(index*a.vector/width/ratio))
+}
+
+func (a avx512) joinMasks(low, high x86.Reg, width int) x86.Reg {
+	return a.vec(x86.KUNPCK.Of(8/width), high, low)
+}
+
+func (a avx512) maskBits(m x86.Reg, width int) x86.Reg { return a.vec(x86.KMOVFROM.Of(8/width), m) }
+
+// masked emits op on the lanes in m. It clears the others if zero is set.
+func (a avx512) masked(op *x86.Op, m x86.Reg, zero bool, args ...x86.Operand) x86.Reg {
+	x := a.vec(op, args...)
+	last := &a.at.insts[len(a.at.insts)-1]
+	last.Mask, last.Zero = m, zero
+	return x
+}
+
+func (a avx512) blend(m x86.Reg, width int, x, y *ir.Value, part int) x86.Reg {
+	if y.IsConst(0) {
+		return a.masked(x86.VMOVDQU.Of(width), m, true, a.operand(x, part))
+	}
+	return a.masked(x86.VPBLENDM.Of(width), m, false, a.reg(y, part), a.operand(x, part))
+}
+
+func (a avx512) truncate(low, high x86.Reg, width int) x86.Reg {
+	evens := a.table(width/2, func(i int) uint64 { return uint64(2 * i) })
+	return a.update(x86.VPERMT2.Of(width/2), a.vector, low, evens, high)
+}
+
+func (a avx512) joinHalves(low, high x86.Reg) x86.Reg {
+	return a.vec(x86.VINSERTI64X4, low, high, x86.Imm(1))
+}
+
+// unzip takes in one more vector with each permutation.
+func (a avx512) unzip(from x86.Mem, width, stride int) (x x86.Reg, ok bool) {
+	first, n, place := a.sources(from, width, stride)
+	if n*width > a.vector/2 {
+		return x, false
+	}
+	unit := min(width, stride&-stride)
+	per := a.vector / unit
+	x = a.vec(x86.VMOVUPS, first)
+	for next := min(1, n-1); next < n; next++ {
+		order := a.table(unit, func(i int) uint64 {
+			switch at := place(i*unit) / unit; {
+			case at/per == next:
+				return uint64(per + at%per)
+			case next == 1:
+				return uint64(at % per)
+			}
+			return uint64(i)
+		})
+		x = a.update(x86.VPERMT2.Of(unit), a.vector, x, order, first.Plus(next*a.vector))
+	}
+	return x, true
+}
+
+func (a avx512) packLanes(t ir.Type) int { return a.lanesIn(t) }
+
+// pack compresses in a register, since compressing to memory is very slow on some processors.
+func (a avx512) pack(to x86.Mem, v, keep *ir.Value, lane int) {
+	width, part := v.Type.Size(), lane/a.lanesIn(v.Type)
+	a.emit(x86.VSTORE, a.vector, to, a.masked(x86.VPCOMPRESS.Of(width), a.mask(keep, width, part), true, a.reg(v, part)))
+}

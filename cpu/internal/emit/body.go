@@ -1,0 +1,201 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/rangefuse/rangefuse/cpu/internal/schedule"
+	"github.com/rangefuse/rangefuse/cpu/internal/x86"
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+// begin sets the registers that go round the loop.
+func (r *routine) begin() {
+	r.in(r.entry, func() x86.Reg {
+		zero := func() x86.Reg { return r.def(x86.MOVI, 4, x86.Imm(0)) }
+		if r.loop.Lanes != nil {
+			r.lane = zero()
+		}
+		if len(r.loop.Faults) > 0 {
+			r.faulted = zero()
+		}
+		for range r.loop.Packs {
+			r.cursors = append(r.cursors, zero())
+		}
+		for _, v := range r.loop.Vars {
+			init := constant(v.Next.Type, v.Init)
+			for range r.step / r.lanesIn(init.Type) {
+				r.vars[v.Running] = append(r.vars[v.Running], r.copy(r.part(init, 0)))
+			}
+		}
+		return x86.Reg{}
+	})
+}
+
+// end leaves those registers in scratch, and returns.
+func (r *routine) end() {
+	set := func(slots []schedule.Slot, x x86.Reg) {
+		for _, s := range slots {
+			r.emit(x86.STORE.Of(8), 8, scratch(int(s)), x)
+		}
+	}
+	if len(r.loop.Faults) > 0 {
+		r.emit(x86.OR, 8, r.faulted, scratch(int(schedule.Faulted)))
+		set([]schedule.Slot{schedule.Faulted}, r.faulted)
+	}
+	for i, p := range r.loop.Packs {
+		set(p.Counts, r.cursors[i])
+	}
+	if len(r.loop.Widths) > 0 {
+		set(r.loop.Widths, r.def(x86.MOVI, 4, x86.Imm(r.step)))
+	}
+	for _, v := range r.loop.Vars {
+		for part, x := range r.vars[v.Running] {
+			r.store(scratch(v.Final.Offset+part*r.vector), v.Next.Type.Size(), v.Next.Type, x)
+		}
+	}
+	r.emit(x86.RET, 0)
+}
+
+// lanesIn returns how many lanes of a t one register holds.
+func (r *routine) lanesIn(t ir.Type) int { return min(r.step, r.vector/t.Size()) }
+
+// part returns a register of v, which in a scalar loop is all of it.
+func (r *routine) part(v *ir.Value, part int) x86.Reg {
+	if r.step == 1 {
+		return r.scalar(v)
+	}
+	return r.reg(v, part)
+}
+
+// eachPart calls do for all parts of n values, in the order of their lanes.
+// Finishing with some lanes before starting on others keeps few registers live.
+func (r *routine) eachPart(n int, value func(i int) *ir.Value, do func(i, part int)) {
+	for lane := range r.step {
+		for i := range n {
+			if per := r.lanesIn(value(i).Type); lane%per == 0 {
+				do(i, lane/per)
+			}
+		}
+	}
+}
+
+// body emits one step of l.
+func (r *routine) body(l *schedule.Loop) {
+	for _, fault := range l.Faults {
+		r.eachBits(fault, func(bits x86.Reg) { r.emit(x86.OR, 8, r.faulted, bits) })
+	}
+	for i, p := range l.Packs {
+		r.packs(p, r.cursors[i])
+	}
+	r.writes(l)
+	for _, s := range l.Scatters {
+		if !s.Guard.IsConst(0) {
+			x := r.scalar(s.Value)
+			r.store(r.guarded(x86.Mem{Base: r.scalar(s.Address)}, s.Guard), 0, s.Value.Type, x)
+		}
+	}
+	r.advanceVars(l.Vars)
+	if l.Lanes != nil {
+		r.emit(x86.ADDI, 8, r.lane, x86.Imm(r.step))
+	}
+}
+
+func (r *routine) writes(l *schedule.Loop) {
+	value := func(i int) *ir.Value { return l.Writes[i].Value }
+	if l.InPlace {
+		r.eachPart(len(l.Writes), value, func(i, part int) { r.part(value(i), part) })
+	}
+	r.eachPart(len(l.Writes), value, func(i, part int) {
+		w := l.Writes[i]
+		r.store(r.element(w.To, nil, part*r.lanesIn(w.Value.Type)), w.To.Stride, w.Value.Type, r.part(w.Value, part))
+	})
+}
+
+// store writes the lanes of x, of type t, stride bytes apart.
+func (r *routine) store(to x86.Mem, stride int, t ir.Type, x x86.Reg) {
+	size := t.Size()
+	switch {
+	case x.Class == x86.General:
+		r.emit(x86.STORE.Of(size), size, to, x)
+	case r.step == 1:
+		r.emit(x86.VMOVFROM.Of(size), size, to, x)
+	case stride == size:
+		r.emit(x86.VSTORE, r.vector, to, x)
+	default:
+		for at := 0; at < r.vector; at += 16 {
+			piece := r.piece(x, at, 16)
+			for i := range 16 / size {
+				r.emit(x86.VPEXTR.Of(size), 16, to.Plus((at/size+i)*stride), piece, x86.Imm(i))
+			}
+		}
+	}
+}
+
+// packs emits p for one step. It stores whole registers, and moves the cursor past the lanes kept.
+func (r *routine) packs(p schedule.Pack, cursor x86.Reg) {
+	to := func(w schedule.Write) x86.Mem {
+		return x86.Mem{Base: x86.RDI, Index: cursor, Scale: w.To.Stride, Disp: w.To.Offset}
+	}
+	count := func(bits x86.Reg) { r.emit(x86.ADD, 8, cursor, r.def(x86.POPCNT, 8, bits)) }
+	if r.step == 1 || len(p.Writes) == 0 {
+		for _, w := range p.Writes {
+			r.store(to(w), 0, w.Value.Type, r.scalar(w.Value))
+		}
+		r.eachBits(p.Keep, count)
+		return
+	}
+	fewest := r.step
+	for _, w := range p.Writes {
+		fewest = min(fewest, r.packLanes(w.Value.Type))
+	}
+	for lane := 0; lane < r.step; lane += fewest {
+		for _, w := range p.Writes {
+			if lane%r.packLanes(w.Value.Type) == 0 {
+				r.pack(to(w), w.Value, p.Keep, lane)
+			}
+		}
+		count(r.bits(p.Keep, lane, fewest))
+	}
+}
+
+// advanceVars gives each Var its next value. One that another reads must wait until all are computed.
+func (r *routine) advanceVars(vars []schedule.Var) {
+	shared := map[schedule.Running]bool{}
+	for _, v := range vars {
+		for _, x := range ir.Order(v.Next) {
+			if other, ok := x.Ref.(schedule.Running); ok && other != v.Running {
+				shared[other] = true
+			}
+		}
+	}
+	var later [][2]x86.Reg
+	r.eachPart(len(vars), func(i int) *ir.Value { return vars[i].Next }, func(i, part int) {
+		to, next := r.vars[vars[i].Running][part], r.part(vars[i].Next, part)
+		if shared[vars[i].Running] {
+			later = append(later, [2]x86.Reg{to, r.copy(next)})
+		} else {
+			r.assign(to, next)
+		}
+	})
+	for _, move := range later {
+		r.assign(move[0], move[1])
+	}
+}
+
+// prefetch asks for the input that l reads some steps from now. The hardware's
+// own prefetcher stops at the end of each page.
+func (r *routine) prefetch(l *schedule.Loop) {
+	const line = 64
+	var views []*ir.Value
+	for _, v := range ir.Order(l.Values()...) {
+		c, _ := v.Ref.(schedule.Column)
+		if !c.View || r.step == 1 || slices.Contains(views, v.Args[0]) {
+			continue
+		}
+		views = append(views, v.Args[0])
+		direction := c.Stride / max(c.Stride, -c.Stride)
+		for at := 0; at < r.step*c.Stride*direction; at += line {
+			r.emit(x86.PREFETCHT0, 1, r.element(c, v.Args, 0).Plus(direction*(r.Prefetch+at)))
+		}
+	}
+}

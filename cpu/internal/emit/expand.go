@@ -1,0 +1,265 @@
+package emit
+
+import (
+	"math/bits"
+
+	"github.com/rangefuse/rangefuse/cpu/internal/schedule"
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+// The values here are made without a Builder, whose simplifier would put back
+// the very operations that they are to replace.
+
+func op(o ir.Op, args ...*ir.Value) *ir.Value {
+	t := args[len(args)-1].Type
+	if ir.Eq <= o && o <= ir.FLe {
+		t = ir.Bool
+	}
+	return &ir.Value{Op: o, Type: t, Args: args}
+}
+
+func constant(t ir.Type, bits uint64) *ir.Value {
+	return &ir.Value{Op: ir.Const, Type: t, Imm: bits & t.Mask()}
+}
+
+func convert(o ir.Op, t ir.Type, x *ir.Value) *ir.Value {
+	return &ir.Value{Op: o, Type: t, Args: []*ir.Value{x}}
+}
+
+// with applies o to x and a constant.
+func with(o ir.Op, x *ir.Value, bits uint64) *ir.Value { return op(o, x, constant(x.Type, bits)) }
+
+func shift(o ir.Op, x *ir.Value, count int) *ir.Value {
+	if count == 0 {
+		return x
+	}
+	return with(o, x, uint64(count))
+}
+
+func negate(x *ir.Value) *ir.Value { return op(ir.Sub, constant(x.Type, 0), x) }
+
+func shiftCount(v *ir.Value) int { return int(v.Args[1].Imm % uint64(v.Type.Bits())) }
+
+func intOfSize(size int) ir.Type { return ir.I8 + ir.Type(bits.TrailingZeros(uint(size))) }
+
+// widened computes v on arguments extended to t, and returns the bits of the result from low up.
+func widened(v *ir.Value, o, extend ir.Op, t ir.Type, low int) *ir.Value {
+	wide := op(o, convert(extend, t, v.Args[0]), convert(extend, t, v.Args[1]))
+	return convert(ir.Trunc, v.Type, shift(ir.ShrU, wide, low))
+}
+
+func extension(signed bool) ir.Op {
+	if signed {
+		return ir.SignExt
+	}
+	return ir.ZeroExt
+}
+
+// expandAnywhere returns v in cheaper operations, or nil if it is best as it is.
+func expandAnywhere(v *ir.Value) *ir.Value {
+	if len(v.Args) != 2 || v.Args[1].Op != ir.Const {
+		return nil
+	}
+	x, c := v.Args[0], v.Args[1].Imm
+	switch v.Op {
+	case ir.DivS, ir.DivU, ir.RemS, ir.RemU:
+		return divideByConstant(v.Op, x, c)
+	case ir.Eq:
+		if c == 0 && (x.Op == ir.RemS || x.Op == ir.RemU) && x.Args[1].Op == ir.Const && !x.Args[1].IsConst(0) {
+			return divisible(x.Args[0], x.Args[1].Imm, x.Op == ir.RemS)
+		}
+	case ir.Mul:
+		switch {
+		case bits.OnesCount64(c) == 1:
+			return shift(ir.Shl, x, bits.TrailingZeros64(c))
+		case bits.OnesCount64(c) == 2 && c&1 == 1:
+			return op(ir.Add, shift(ir.Shl, x, bits.Len64(c)-1), x)
+		case c&(c+1) == 0 && c != 0 && c != v.Type.Mask():
+			return op(ir.Sub, shift(ir.Shl, x, bits.Len64(c)), x)
+		}
+	}
+	return nil
+}
+
+// expandScalar returns v in operations that scalar code has, or nil if it is one.
+func expandScalar(v *ir.Value) *ir.Value {
+	if same := expandAnywhere(v); same != nil {
+		return same
+	}
+	narrow := v.Type.Size() < 4
+	switch {
+	case v.Op == ir.Not:
+		return with(ir.Xor, v.Args[0], v.Type.Mask())
+	case ir.MinS <= v.Op && v.Op <= ir.MaxU:
+		return selectExtreme(v)
+	case v.Op == ir.FEq:
+		return op(ir.And, op(ir.FLe, v.Args[0], v.Args[1]), op(ir.FLe, v.Args[1], v.Args[0]))
+	case narrow && (v.Op == ir.MulHiS || v.Op == ir.MulHiU):
+		return widened(v, ir.Mul, extension(v.Op == ir.MulHiS), ir.I32, v.Type.Bits())
+	case narrow && v.Op == ir.LeadingZeros:
+		zeros := op(v.Op, convert(ir.ZeroExt, ir.I32, v.Args[0]))
+		return convert(ir.Trunc, v.Type, with(ir.Sub, zeros, uint64(32-v.Type.Bits())))
+	case narrow && v.Op == ir.TrailingZeros:
+		return convert(ir.Trunc, v.Type, op(v.Op, with(ir.Or, convert(ir.ZeroExt, ir.I32, v.Args[0]), 1<<v.Type.Bits())))
+	}
+	return nil
+}
+
+func selectExtreme(v *ir.Value) *ir.Value {
+	x, y, less := v.Args[0], v.Args[1], ir.LtU
+	if v.Op == ir.MinS || v.Op == ir.MaxS {
+		less = ir.LtS
+	}
+	if v.Op == ir.MinS || v.Op == ir.MinU {
+		return op(ir.Select, op(less, x, y), x, y)
+	}
+	return op(ir.Select, op(less, x, y), y, x)
+}
+
+// expanded returns v in operations that vector code has, at least at the top.
+func (r *routine) expanded(v *ir.Value) *ir.Value {
+	same := r.expansions[v]
+	if same == nil {
+		if same = v; !r.uniforms.Has(v) {
+			if simpler := r.expandVector(v); simpler != nil {
+				same = r.expanded(simpler)
+			}
+		}
+		r.expansions[v] = same
+	}
+	return same
+}
+
+func (r *routine) expandVector(v *ir.Value) *ir.Value {
+	if same := expandAnywhere(v); same != nil {
+		return same
+	}
+	if same := r.lacks(v); same != nil || len(v.Args) == 0 {
+		return same
+	}
+	x, y, t := v.Args[0], v.Args[len(v.Args)-1], v.Type
+	switch v.Op {
+	case ir.Not:
+		if t != ir.Bool {
+			return with(ir.Xor, x, t.Mask())
+		}
+	case ir.Select:
+		if t == ir.Bool {
+			return op(ir.Or, op(ir.And, x, v.Args[1]), op(ir.And, op(ir.Not, x), y))
+		}
+	case ir.ZeroExt:
+		if x.Type == ir.Bool {
+			return op(ir.Select, x, constant(t, 1), constant(t, 0))
+		}
+	case ir.MulHiS, ir.MulHiU:
+		if t == ir.I8 {
+			return widened(v, ir.Mul, extension(v.Op == ir.MulHiS), ir.I16, 8)
+		} else if t == ir.I64 {
+			return multiplyHigh64(x, y, v.Op == ir.MulHiS)
+		}
+	case ir.DivS, ir.DivU:
+		return divideAsFloats(v)
+	case ir.RemS, ir.RemU:
+		return op(ir.Sub, x, op(ir.Mul, op(v.Op-ir.RemS+ir.DivS, x, y), y))
+	case ir.Shl, ir.ShrS, ir.ShrU:
+		if t == ir.I8 && y.Op != ir.Const {
+			return shiftByBits(v)
+		} else if t == ir.I8 && v.Op == ir.ShrS {
+			return shiftSigned(v)
+		}
+	case ir.TrailingZeros:
+		return op(ir.OnesCount, op(ir.And, op(ir.Not, x), with(ir.Sub, x, 1)))
+	case ir.LeadingZeros:
+		if t.Size() < 4 || !r.AVX512 {
+			for n := 1; n < t.Bits(); n *= 2 {
+				x = op(ir.Or, x, shift(ir.ShrU, x, n))
+			}
+			return op(ir.OnesCount, op(ir.Not, x))
+		}
+	}
+	return nil
+}
+
+// shiftByBits shifts by each bit of the count in turn.
+func shiftByBits(v *ir.Value) *ir.Value {
+	x := v.Args[0]
+	for n := 1; n < v.Type.Bits(); n *= 2 {
+		x = op(ir.Select, with(ir.Eq, with(ir.And, v.Args[1], uint64(n)), 0), x, shift(v.Op, x, n))
+	}
+	return x
+}
+
+// shiftSigned makes ShrS of ShrU, by extending the sign from where it lands.
+func shiftSigned(v *ir.Value) *ir.Value {
+	sign := op(ir.ShrU, constant(v.Type, v.Type.SignBit()), v.Args[1])
+	return op(ir.Sub, op(ir.Xor, op(ir.ShrU, v.Args...), sign), sign)
+}
+
+const low32 = 1<<32 - 1
+
+func halves(x *ir.Value) (low, high *ir.Value) {
+	if x.Op == ir.Const {
+		return constant(x.Type, x.Imm&low32), constant(x.Type, x.Imm>>32)
+	}
+	return with(ir.And, x, low32), shift(ir.ShrU, x, 32)
+}
+
+// fitsHalf reports whether the I64 x is sure to be below 2^32.
+func fitsHalf(x *ir.Value) bool {
+	return x.Op == ir.ZeroExt || x.Op == ir.Const && x.Imm <= low32 ||
+		x.Op == ir.And && fitsHalf(x.Args[1]) || x.Op == ir.ShrU && x.Args[1].Op == ir.Const && shiftCount(x) >= 32
+}
+
+// fitsSignedHalf reports whether the I64 x is sure to be an I32 with its sign extended.
+func fitsSignedHalf(x *ir.Value) bool {
+	return x.Op == ir.SignExt || x.Op == ir.Const && fitsImmediate(int64(x.Imm))
+}
+
+// halfProduct reports whether one multiplication of 32 bits by 32 gives the I64 product v.
+func halfProduct(v *ir.Value) bool {
+	x, y := v.Args[0], v.Args[1]
+	return fitsHalf(x) && fitsHalf(y) || fitsSignedHalf(x) && fitsSignedHalf(y)
+}
+
+func multiply64(x, y *ir.Value) *ir.Value {
+	x0, x1 := halves(x)
+	y0, y1 := halves(y)
+	cross := op(ir.Mul, x1, y0)
+	if !fitsHalf(y) {
+		cross = op(ir.Add, cross, op(ir.Mul, x0, y1))
+	}
+	return op(ir.Add, op(ir.Mul, x0, y0), shift(ir.Shl, cross, 32))
+}
+
+func multiplyHigh64(x, y *ir.Value, signed bool) *ir.Value {
+	x0, x1 := halves(x)
+	y0, y1 := halves(y)
+	middle0, middle1 := halves(op(ir.Add, op(ir.Mul, x1, y0), shift(ir.ShrU, op(ir.Mul, x0, y0), 32)))
+	carry := shift(ir.ShrU, op(ir.Add, op(ir.Mul, x0, y1), middle0), 32)
+	high := op(ir.Add, op(ir.Add, op(ir.Mul, x1, y1), middle1), carry)
+	if signed {
+		zero := constant(ir.I64, 0)
+		high = op(ir.Sub, high, op(ir.Select, op(ir.LtS, x, zero), y, zero))
+		high = op(ir.Sub, high, op(ir.Select, op(ir.LtS, y, zero), x, zero))
+	}
+	return high
+}
+
+// int64ToFloat sets each half of x in the mantissa of a power of two. Only the last addition rounds.
+func int64ToFloat(x *ir.Value) *ir.Value {
+	const two52, two84 = 0x433 << 52, 0x453 << 52
+	low, high := halves(x)
+	low, high = convert(ir.Bitcast, ir.F64, with(ir.Or, low, two52)), convert(ir.Bitcast, ir.F64, with(ir.Xor, high, two84|1<<31))
+	return op(ir.FAdd, with(ir.FSub, high, ir.F64.FloatBits(0x1p84+0x1p63+0x1p52)), low)
+}
+
+// widerColumn reads a column with gaps as one without, of a wider integer, if there is one.
+func widerColumn(v *ir.Value) *ir.Value {
+	c, _ := v.Ref.(schedule.Column)
+	if v.Type.Size() > 2 || c.Stride <= v.Type.Size() || c.Stride != 2 && c.Stride != 4 && c.Stride != 8 {
+		return nil
+	}
+	wide := *v
+	wide.Type = intOfSize(c.Stride)
+	return convert(ir.Trunc, v.Type, &wide)
+}

@@ -1,0 +1,241 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/rangefuse/rangefuse/cpu/internal/regalloc"
+	"github.com/rangefuse/rangefuse/cpu/internal/schedule"
+	"github.com/rangefuse/rangefuse/cpu/internal/x86"
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+// A routine is the code of one loop:
+//
+//	entry: constants, and the registers that go round the loop
+//	if there are no lanes, goto done
+//	prologue: what is the same on all lanes
+//	hot: a step that is neither the first nor a partial one
+//	edge: any step
+//	done: leave the counts and the last values in scratch
+//
+// Values are emitted when they are asked for, each in the earliest block that can have it.
+type routine struct {
+	*program
+	target
+	loop *schedule.Loop
+
+	entry, prologue, at *block
+	registers           int32
+	uniforms            schedule.Uniforms
+	expansions          map[*ir.Value]*ir.Value
+	widths              map[*ir.Value]int // see maskWidth
+	constants           map[string]x86.Reg
+
+	vector int // the bytes in one
+	step   int // the lanes that run at once
+
+	lane    x86.Reg // the step's first
+	vars    map[schedule.Running][]x86.Reg
+	cursors []x86.Reg // one for each Pack
+	faulted x86.Reg
+	budget  x86.Reg
+}
+
+// A block is a stretch of code and the values that it has computed.
+type block struct {
+	insts  []regalloc.Inst
+	weight float32
+	known  map[key]x86.Reg
+}
+
+// A key names what a register holds.
+type key struct {
+	form        form
+	value       *ir.Value
+	width, part int
+}
+
+type form uint8
+
+const (
+	asScalar form = iota
+	asVector
+	asMask
+	asBits
+	asOffset // the lane times width
+	asTrue   // no register: a branch has found the value true
+)
+
+func newBlock(weight float32) *block { return &block{weight: weight, known: map[key]x86.Reg{}} }
+
+// routine adds the code of l to p.
+func (p *program) routine(l *schedule.Loop) x86.Label {
+	r := &routine{
+		program:    p,
+		loop:       l,
+		entry:      newBlock(1),
+		prologue:   newBlock(1),
+		registers:  x86.FirstVirtual,
+		uniforms:   schedule.Uniforms{},
+		expansions: map[*ir.Value]*ir.Value{},
+		widths:     map[*ir.Value]int{},
+		constants:  map[string]x86.Reg{},
+		vector:     p.machine.VectorSize,
+		step:       1,
+		vars:       map[schedule.Running][]x86.Reg{},
+	}
+	if r.target = (avx2{r}); p.AVX512 {
+		r.target = avx512{r}
+	}
+	p.comment(l.Note)
+	start := p.newLabel()
+	p.add(x86.LABEL, 16, start)
+	code, spills := regalloc.Allocate(r.generate(), p.machine)
+	p.insts, p.spills = append(p.insts, code...), max(p.spills, spills)
+	return start
+}
+
+func (r *routine) generate() []regalloc.Inst {
+	l := r.loop
+	if l.Lanes == nil {
+		r.at = r.prologue
+		r.begin()
+		r.body(l)
+		r.end()
+		return slices.Concat(r.entry.insts, r.prologue.insts)
+	}
+	hot, edge := specialize(l)
+	if !l.Scalar {
+		r.step = r.chooseStep(slices.Concat(hot.Values(), edge.Values()))
+	}
+	if r.Comments {
+		text, _ := ir.Print(hot.Values(), schedule.Describe)
+		r.comment(text)
+	}
+	r.begin()
+	r.at = r.prologue
+	hotStart, test, edgeStart, done := r.newLabel(), r.newLabel(), r.newLabel(), r.newLabel()
+	lanes := r.scalar(l.Lanes)
+	r.emit(x86.TEST, 8, lanes, lanes)
+	r.emit(x86.J[x86.LessOrEqual], 0, done)
+	lastWhole := r.def(x86.LEA, 8, x86.Mem{Base: lanes, Disp: -r.step})
+
+	r.at = newBlock(64)
+	hotBlock, hasHead := r.at, usesHead(l)
+	if hasHead {
+		r.emit(x86.JMP, 0, edgeStart)
+	} else {
+		r.emit(x86.JMP, 0, test)
+	}
+	r.emit(x86.LABEL, 32, hotStart)
+	r.prefetch(hot)
+	r.body(hot)
+	r.emit(x86.LABEL, 0, test)
+	r.emit(x86.CMP, 8, r.lane, lastWhole)
+	r.emit(x86.J[x86.LessOrEqual], 0, hotStart)
+
+	r.at = newBlock(2)
+	if hasHead || r.step > 1 {
+		r.emit(x86.CMP, 8, r.lane, lanes)
+		r.emit(x86.J[x86.GreaterOrEqual], 0, done)
+		r.emit(x86.LABEL, 0, edgeStart)
+		r.body(edge)
+		r.emit(x86.JMP, 0, test)
+	}
+	r.emit(x86.LABEL, 0, done)
+	r.end()
+	return slices.Concat(r.entry.insts, r.prologue.insts, hotBlock.insts, r.at.insts)
+}
+
+// chooseStep returns enough lanes to fill a vector of the narrowest type, and
+// two of the widest. Wider types take several vectors, a value's parts.
+func (r *routine) chooseStep(roots []*ir.Value) int {
+	narrowest, widest := 4, 1 // a lane's number is an I32
+	for _, v := range ir.Order(roots...) {
+		switch {
+		case r.uniforms.Has(v) && !slices.Contains(roots, v):
+		case !r.uniforms.Has(v) && !r.Vectorizes(v):
+			return 1 // specializing has let the simplifier change an operation
+		case v.Type != ir.Bool:
+			narrowest, widest = min(narrowest, v.Type.Size()), max(widest, v.Type.Size())
+		}
+	}
+	return min(max(r.vector/narrowest, 2*r.vector/widest), schedule.MaxStep)
+}
+
+// in has do emit into b.
+func (r *routine) in(b *block, do func() x86.Reg) x86.Reg {
+	defer func(was *block) { r.at = was }(r.at)
+	r.at = b
+	return do()
+}
+
+// once returns the register that holds k, and has compute emit it if there is none yet.
+func (r *routine) once(k key, compute func() x86.Reg) x86.Reg {
+	b := r.at
+	if k.value != nil && r.uniforms.Has(k.value) {
+		if b, k.part = r.prologue, 0; k.value.Op == ir.Const {
+			b = r.entry
+		}
+	}
+	reg, ok := b.known[k]
+	if !ok {
+		reg = r.in(b, compute)
+		b.known[k] = reg
+	}
+	return reg
+}
+
+func (r *routine) newReg(class x86.Class) x86.Reg {
+	r.registers++
+	return x86.Reg{Class: class, N: r.registers - 1}
+}
+
+func (r *routine) append(in x86.Inst) {
+	r.at.insts = append(r.at.insts, regalloc.Inst{Inst: in, Weight: r.at.weight})
+}
+
+func (r *routine) emit(op *x86.Op, size int, args ...x86.Operand) {
+	r.append(x86.Inst{Op: op, Size: size, Args: args})
+}
+
+// def emits op with a new register as its destination.
+func (r *routine) def(op *x86.Op, size int, args ...x86.Operand) x86.Reg {
+	to := r.newReg(op.Class())
+	r.emit(op, size, append([]x86.Operand{to}, args...)...)
+	return to
+}
+
+// update emits op, which changes its destination, on a copy of x.
+func (r *routine) update(op *x86.Op, size int, x x86.Reg, args ...x86.Operand) x86.Reg {
+	to := r.copy(x)
+	r.emit(op, size, append([]x86.Operand{to}, args...)...)
+	return to
+}
+
+func (r *routine) copy(x x86.Reg) x86.Reg {
+	to := r.newReg(x.Class)
+	r.assign(to, x)
+	return to
+}
+
+func (r *routine) assign(to, from x86.Reg) { r.append(r.machine.Load(to, from)) }
+
+// element returns where a column holds the lane that is so many past the step's first.
+func (r *routine) element(c schedule.Column, address []*ir.Value, lane int) x86.Mem {
+	m := scratch(c.Offset + lane*c.Stride)
+	if len(address) > 0 {
+		m.Base = r.scalar(address[0])
+	}
+	switch c.Stride {
+	case 0:
+	case 1, 2, 4, 8:
+		m.Index, m.Scale = r.lane, c.Stride
+	default:
+		m.Scale = 1
+		m.Index = r.once(key{form: asOffset, width: c.Stride}, func() x86.Reg {
+			return r.update(x86.IMUL, 8, r.lane, r.scalar(constant(ir.I64, uint64(c.Stride))))
+		})
+	}
+	return m
+}

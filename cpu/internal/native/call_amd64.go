@@ -1,0 +1,10 @@
+package native
+
+import "unsafe"
+
+func call(routine uintptr, frame unsafe.Pointer)
+
+// streamLines copies n bytes, a positive number of whole lines, to the start of a line.
+//
+//go:noescape
+func streamLines(dst, src *byte, n int)

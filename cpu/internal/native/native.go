@@ -1,0 +1,60 @@
+// Package native makes bytes executable and calls them. Memory is first
+// writable and then executable, never both.
+package native
+
+import (
+	"runtime"
+	"sync"
+	"unsafe"
+)
+
+// Code is machine code in memory of its own, which is unmapped once the Code is unreachable.
+type Code struct {
+	start uintptr
+	_     *byte // objects without pointers share blocks, which delays their cleanups
+}
+
+// Load returns an executable copy of code, which is not empty.
+func Load(code []byte) (*Code, error) {
+	start, unmap, err := mapCode(code)
+	if err != nil {
+		return nil, err
+	}
+	c := &Code{start: start}
+	runtime.AddCleanup(c, func(unmap func()) { unmap() }, unmap)
+	return c, nil
+}
+
+// Allowed reports whether this process can run code that it generates.
+var Allowed = sync.OnceValue(func() bool {
+	const ret = 0xC3
+	_, err := Load([]byte{ret})
+	return err == nil
+})
+
+// Call calls the routine at entry with frame in RDI. The routine may change any
+// register but RSP and RBP, and may push one return address. It can't be
+// preempted, so the collector waits for it: it must return soon.
+func (c *Code) Call(entry int, frame unsafe.Pointer) {
+	call(c.start+uintptr(entry), frame)
+	runtime.KeepAlive(c)
+}
+
+// line is the size of a cache line.
+const line = 64
+
+// Stream copies src to dst without reading dst into the cache. It needs AVX.
+func Stream(dst, src []byte) {
+	head := min(len(src), int(-uintptr(unsafe.Pointer(unsafe.SliceData(dst)))%line))
+	tail := len(src) - (len(src)-head)%line
+	copy(dst, src[:head])
+	if tail > head {
+		streamLines(&dst[head:tail][0], &src[head], tail-head)
+	}
+	copy(dst[tail:], src[tail:])
+}
+
+// Bytes returns the n bytes at addr, which the caller keeps alive.
+func Bytes(addr uintptr, n int) []byte {
+	return unsafe.Slice(*(**byte)(unsafe.Pointer(&addr)), n)
+}

@@ -1,0 +1,148 @@
+package schedule
+
+import (
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// An end is the lane that a Close adds. These lanes follow the last tile, one
+// after another, so all their values are scalars made from the carries.
+type end struct {
+	*builder
+	loop    *Loop
+	close   *kernel.Domain
+	before  *end // nil for the first
+	lowerer ir.Rewriter
+}
+
+// finish makes the code for the lanes of Close domains, given the carries of the totals.
+func (b *builder) finish(totals []running) *Loop {
+	k, l := b.kernel, &Loop{Note: "after the last tile", Scalar: true}
+	e := &end{builder: b, loop: l}
+	for _, d := range k.Domains {
+		if d.Kind == kernel.Close {
+			e.close, e.lowerer = d, ir.Rewriter{To: &b.Builder, Replace: e.replace}
+			e.run(totals)
+			e = &end{builder: b, loop: l, before: e}
+		}
+	}
+	set := func(s Slot, v *ir.Value) Slot {
+		l.Writes = append(l.Writes, Write{s.column(nil), b.stored(v)})
+		return s
+	}
+	for i, s := range k.Stores {
+		set(b.made.Stores[i].Result, e.rank(s.Domain))
+	}
+	for _, r := range totals {
+		total := Total{Count: set(b.slot(), r.count)}
+		for _, v := range r.fields {
+			total.Fields = append(total.Fields, set(b.slot(), v))
+		}
+		b.made.Totals = append(b.made.Totals, total)
+	}
+	for _, v := range ir.Order(l.Values()...) {
+		from, _ := source(v)
+		b.goals = append(b.goals, from)
+	}
+	return l
+}
+
+// run does the kernel's work on e.
+func (e *end) run(totals []running) {
+	for _, f := range e.kernel.Faults {
+		if e.mayBeIn(f.Domain) {
+			e.loop.Faults = append(e.loop.Faults, e.and(e.in(f.Domain), e.lower(f.When)))
+		}
+	}
+	for i, s := range e.kernel.Stores {
+		if !e.mayBeIn(s.Domain) {
+			continue
+		}
+		at := e.rank(s.Domain)
+		if s.At != nil {
+			at = e.lower(s.At)
+		}
+		e.scatter(e.loop, s, e.made.Stores[i], at, each(s.Values, e.lower), e.in(s.Domain))
+	}
+	for i, t := range e.kernel.Totals {
+		if e.mayBeIn(t.Domain) {
+			totals[i] = e.add(e.loop, t.Op, totals[i], running{e.Convert(ir.ZeroExt, ir.I64, e.in(t.Domain)), each(t.Values, e.lower)})
+		}
+	}
+}
+
+func (e *end) mayBeIn(d *kernel.Domain) bool { return within(d, e.close) }
+func (e *end) in(d *kernel.Domain) *ir.Value { return e.lower(e.live(d)) }
+func (e *end) lower(v *ir.Value) *ir.Value   { return e.lowerer.Value(v) }
+
+func (e *end) replace(v *ir.Value) *ir.Value {
+	if d := positional(v); d != nil && !e.mayBeIn(d) {
+		return e.zero(v.Type)
+	}
+	switch ref := v.Ref.(type) {
+	case *kernel.Param:
+		return e.param(ref)
+	case Column:
+		return v
+	case kernel.End:
+		return e.Bool(ref.Domain == e.close)
+	case kernel.Live:
+		if ref.Domain == e.close || !e.mayBeIn(ref.Domain) {
+			return e.Bool(ref.Domain == e.close)
+		}
+		return e.lower(e.membership(ref.Domain))
+	case kernel.Rank:
+		return e.rank(ref.Domain)
+	case kernel.First:
+		return e.isZero(e.rank(ref.Domain))
+	case kernel.Prev:
+		return e.prev(ref.Domain, v.Args[0])
+	case *kernel.Scan:
+		if ref.Inclusive {
+			return e.scanThrough(ref, v)[v.Imm]
+		}
+		return e.scanBefore(ref, v)[v.Imm]
+	}
+	return nil
+}
+
+// earlier returns the latest end before e that may be in d, or nil.
+func (e *end) earlier(d *kernel.Domain) *end {
+	p := e.before
+	for p != nil && !p.mayBeIn(d) {
+		p = p.before
+	}
+	return p
+}
+
+func (e *end) rank(d *kernel.Domain) *ir.Value {
+	if p := e.earlier(d); p != nil {
+		return e.Op(ir.Add, p.rank(d), e.Convert(ir.ZeroExt, ir.I64, p.in(d)))
+	}
+	return e.count(d).in
+}
+
+func (e *end) prev(d *kernel.Domain, v *ir.Value) *ir.Value {
+	if p := e.earlier(d); p != nil {
+		return e.Op(ir.Select, p.in(d), p.lower(v), p.prev(d, v))
+	}
+	f := e.frame(d)
+	return f.last(f.lower(v)).in
+}
+
+// scanBefore returns the fields of s, of which v is one, as they stand before e.
+func (e *end) scanBefore(s *kernel.Scan, v *ir.Value) []*ir.Value {
+	if p := e.earlier(s.Domain); p != nil {
+		return e.choose(p.in(s.Domain), p.scanThrough(s, v), p.scanBefore(s, v))
+	}
+	return incoming(e.frame(s.Domain).scan(v).carries)
+}
+
+func (e *end) scanThrough(s *kernel.Scan, v *ir.Value) []*ir.Value {
+	args := each(v.Args, e.lower)
+	joined := e.and(e.in(s.Domain), e.not(e.isZero(e.rank(s.Domain))))
+	if s.Segmented {
+		args, joined = args[:len(args)-1], e.and(joined, e.not(args[len(args)-1]))
+	}
+	return e.extend(e.loop, s.Op, e.scanBefore(s, v), args, joined)
+}

@@ -1,0 +1,130 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// newOperator returns the operator on these fields that combine defines.
+func (b *builder) newOperator(types []ir.Type, combine func(l, r []*ir.Value) (results []*ir.Value, fault *ir.Value)) *kernel.Operator {
+	f := new(ir.Func)
+	for i, t := range slices.Concat(types, types) {
+		f.Params = append(f.Params, b.Input(t, f, uint64(i)))
+	}
+	f.Results, f.Fault = combine(f.Params[:len(types)], f.Params[len(types):])
+	return kernel.NewOperator(f, nil)
+}
+
+// binary returns op as an operator on one field.
+func (b *builder) binary(op ir.Op, t ir.Type) *kernel.Operator {
+	return b.newOperator([]ir.Type{t}, func(l, r []*ir.Value) ([]*ir.Value, *ir.Value) {
+		return []*ir.Value{b.Op(op, l[0], r[0])}, b.Bool(false)
+	})
+}
+
+// harmless reports whether op may be applied to anything at all.
+func harmless(op *kernel.Operator) bool {
+	return op.Func.Fault.IsConst(0) && !uses(guarded, op.Func.Results...)
+}
+
+func (b *builder) operatorVectorizes(op *kernel.Operator) bool {
+	return b.vectorizes(op.Func.Results...) && b.vectorizes(op.Func.Fault)
+}
+
+func (b *builder) foldsInVectors(op *kernel.Operator) bool {
+	return op.Commutes && b.operatorVectorizes(op)
+}
+
+// extend returns op(left, right) where joined holds, and right elsewhere. It is l that looks out for faults.
+func (b *builder) extend(l *Loop, op *kernel.Operator, left, right []*ir.Value, joined *ir.Value) []*ir.Value {
+	results, fault := b.Inline(op.Func, slices.Concat(left, right), each(op.Captures, b.scalar), joined)
+	if !fault.IsConst(0) {
+		l.Faults = append(l.Faults, fault)
+	}
+	return b.choose(joined, results, right)
+}
+
+// accumulate has t carry values of the types of like from step to step,
+// starting from init, or from zero if that is nil. It returns their last values.
+func (b *builder) accumulate(t *task, like []*ir.Value, init []uint64, step func(now []*ir.Value) []*ir.Value) (final []*ir.Value) {
+	if init == nil {
+		init = make([]uint64, len(like))
+	}
+	var vars []Running
+	var now []*ir.Value
+	for _, v := range like {
+		c := b.slot().column(t)
+		if size := v.Type.Size(); !t.Scalar {
+			c = Column{Offset: b.reserve(MaxStep * size), Stride: size, from: t}
+		}
+		vars, final = append(vars, Running{c}), append(final, b.read(v.Type, c))
+		now = append(now, b.loaded(v.Type, b.Input(inMemory(v.Type), Running{c}, 0)))
+	}
+	for i, next := range step(now) {
+		t.Vars = append(t.Vars, Var{vars[i], init[i], b.stored(next)})
+	}
+	return final
+}
+
+// foldInto has t fold values where keep holds, and says whether it held at all.
+func (b *builder) foldInto(t *task, op *kernel.Operator, values []*ir.Value, keep *ir.Value) (folded []*ir.Value, some *ir.Value) {
+	if op.Identity != nil && harmless(op) {
+		return b.accumulate(t, values, op.Identity, func(now []*ir.Value) []*ir.Value {
+			masked := make([]*ir.Value, len(values))
+			for i, v := range values {
+				masked[i] = b.orElse(keep, v, op.Identity[i])
+			}
+			return b.extend(&t.Loop, op, now, masked, b.Bool(true))
+		}), b.Bool(true)
+	}
+	begun, some := b.not(b.head()), b.Bool(true)
+	if !keep.IsConst(1) {
+		// The flag is as wide as a field, so that it doesn't lengthen the loop's step.
+		kept := b.Convert(ir.ZeroExt, intOfSize(values[0].Type.Size()), keep)
+		flag := b.accumulate(t, []*ir.Value{kept}, nil, func(now []*ir.Value) []*ir.Value {
+			begun = b.not(b.isZero(now[0]))
+			return []*ir.Value{b.Op(ir.Or, now[0], kept)}
+		})
+		some = b.not(b.isZero(flag[0]))
+	}
+	return b.accumulate(t, values, nil, func(now []*ir.Value) []*ir.Value {
+		return b.choose(keep, b.extend(&t.Loop, op, now, values, b.and(keep, begun)), now)
+	}), some
+}
+
+// orElse returns v where keep holds and the constant bits elsewhere. It clears
+// a value before widening it, which is less work than widening the mask.
+func (b *builder) orElse(keep, v *ir.Value, bits uint64) *ir.Value {
+	switch {
+	case bits != 0:
+	case v.Op == ir.SignExt || v.Op == ir.ZeroExt:
+		return b.Convert(v.Op, v.Type, b.orElse(keep, v.Args[0], 0))
+	case v.Op == ir.Mul && v.Args[0] == v.Args[1]:
+		x := b.orElse(keep, v.Args[0], 0)
+		return b.Op(ir.Mul, x, x)
+	}
+	return b.Op(ir.Select, keep, v, b.Const(v.Type, bits))
+}
+
+func intOfSize(size int) ir.Type {
+	return [...]ir.Type{1: ir.I8, 2: ir.I16, 4: ir.I32, 8: ir.I64}[size]
+}
+
+// fold combines values over the lanes where keep holds, and returns slots.
+// They are the identity if there is no such lane and op has one.
+func (f *frame) fold(op *kernel.Operator, values []*ir.Value, keep *ir.Value) []*ir.Value {
+	t := f.newTask("fold")
+	if !f.foldsInVectors(op) {
+		t.Scalar = true
+		folded, _ := f.foldInto(t, op, each(values, f.forScalars), f.forScalars(keep))
+		return folded
+	}
+	partial, some := f.foldInto(t, op, each(values, f.forVectors), f.and(f.valid(), f.forVectors(keep)))
+	width := f.slot()
+	t.Widths = []Slot{width}
+	across := &task{Loop: Loop{Note: "fold", Lanes: f.read(ir.I64, width.column(t)), Scalar: true}, over: "across a vector"}
+	folded, _ := f.foldInto(across, op, partial, some)
+	return folded
+}

@@ -1,0 +1,227 @@
+package schedule
+
+import (
+	"fmt"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// A frame is a domain's share of a tile, with its lanes side by side. It lowers
+// a kernel's values to values of loops over those lanes. Domains that have no
+// frame stay in their parent's, under a mask.
+type frame struct {
+	*builder
+	domain *kernel.Domain
+	parent *frame    // that of the nearest ancestor to have one
+	lanes  *ir.Value // how many
+	first  *ir.Value // of a Slice: its lane 0 among the parent's
+
+	lowerer   ir.Rewriter
+	splitter  ir.Rewriter
+	keepsUse  map[*ir.Value]bool // the kernel's values that are computed to find these lanes
+	inherited map[*ir.Value]*ir.Value
+	columns   map[*ir.Value]*ir.Value
+	loops     map[*ir.Loop]*ir.Rewriter
+	counts    map[*kernel.Domain]carry
+	prevs     map[*ir.Value]carry
+	scans     map[*ir.Value]*scan
+}
+
+// frame returns the frame that holds d's lanes.
+func (b *builder) frame(d *kernel.Domain) *frame {
+	for !b.dense[d] {
+		d = d.Parent
+	}
+	if f := b.frames[d]; f != nil {
+		return f
+	}
+	f := &frame{
+		builder:   b,
+		domain:    d,
+		keepsUse:  map[*ir.Value]bool{},
+		inherited: map[*ir.Value]*ir.Value{},
+		columns:   map[*ir.Value]*ir.Value{},
+		loops:     map[*ir.Loop]*ir.Rewriter{},
+		counts:    map[*kernel.Domain]carry{},
+		prevs:     map[*ir.Value]carry{},
+		scans:     map[*ir.Value]*scan{},
+	}
+	b.frames[d] = f
+	f.lowerer = ir.Rewriter{To: &b.Builder, Replace: f.replace}
+	f.splitter = ir.Rewriter{To: &b.Builder, Replace: f.split}
+	var keeps []*ir.Value
+	for outer := d; outer != nil; outer = outer.Parent {
+		if outer.Kind == kernel.Filter {
+			keeps = append(keeps, outer.Keep)
+		}
+	}
+	for _, v := range ir.Order(keeps...) {
+		f.keepsUse[v] = true
+	}
+	switch d.Kind {
+	case kernel.Root:
+		f.lanes = b.read(ir.I64, Lanes.column(nil))
+		f.counts[d] = b.newCarry(ir.I64, nil)
+	case kernel.Filter:
+		f.parent = b.frame(d.Parent)
+		f.lanes = f.parent.tally(d)
+	case kernel.Slice:
+		f.parent = b.frame(d.Parent)
+		f.placeSlice()
+	}
+	return f
+}
+
+// name is how a listing calls d.
+func name(d *kernel.Domain) string {
+	if d.Kind == kernel.Root {
+		return "the root"
+	}
+	return fmt.Sprintf("d%d %q", d.Index, d.Stage)
+}
+
+func (f *frame) newTask(note string) *task {
+	return &task{Loop: Loop{Note: note, Lanes: f.lanes}, over: "over " + name(f.domain)}
+}
+
+// lower returns the kernel's value v, for loops over f.
+func (f *frame) lower(v *ir.Value) *ir.Value { return f.lowerer.Value(v) }
+
+func (f *frame) replace(v *ir.Value) *ir.Value {
+	switch ref := v.Ref.(type) {
+	case *kernel.Param:
+		return f.param(ref)
+	case kernel.End:
+		return f.Bool(false)
+	case kernel.Live:
+		if within(f.domain, open(ref.Domain)) {
+			return f.Bool(true)
+		}
+		return f.lower(f.membership(ref.Domain))
+	}
+	d := positional(v)
+	memory, stride := viewed(v)
+	switch {
+	case d != nil && open(d) == f.domain:
+		return f.position(v)
+	case d != nil && !within(f.domain, open(d)):
+		return f.lower(f.underMask(v, d))
+	case memory != nil && f.parent == nil:
+		return f.view(v, memory, stride)
+	case d != nil || memory != nil || f.keepsUse[v] && worthKeeping(v):
+		return f.inherit(f.parent.lower(v))
+	}
+	return nil
+}
+
+// worthKeeping reports whether to pack v, which is at hand, and not its arguments.
+func worthKeeping(v *ir.Value) bool {
+	return guarded(v) || v.Type != ir.Bool && len(v.Args) > 0 && v.Type.Size() <= v.Args[len(v.Args)-1].Type.Size()
+}
+
+// position lowers an Input that depends on the order of f's own lanes.
+func (f *frame) position(v *ir.Value) *ir.Value {
+	switch ref := v.Ref.(type) {
+	case kernel.Rank:
+		return f.Op(ir.Add, f.count(f.domain).in, f.Convert(ir.SignExt, ir.I64, f.lane()))
+	case kernel.First:
+		return f.and(f.head(), f.isZero(f.count(f.domain).in))
+	case *kernel.Scan:
+		s := f.scan(v)
+		if ref.Inclusive {
+			return s.fields[v.Imm]
+		}
+		return f.Op(ir.Select, f.head(), s.carries[v.Imm].in, f.shift(s.fields[v.Imm]))
+	}
+	return f.prev(f.lower(v.Args[0]))
+}
+
+// live returns the kernel's value Live(d).
+func (b *builder) live(d *kernel.Domain) *ir.Value {
+	return b.Input(ir.Bool, kernel.Live{Domain: d}, 0)
+}
+
+// membership returns Live(d) in terms of d's parent, for a lane that d didn't add.
+func (b *builder) membership(d *kernel.Domain) *ir.Value {
+	switch d.Kind {
+	case kernel.Filter:
+		return b.and(b.live(d.Parent), d.Keep)
+	case kernel.Slice:
+		rank := b.Input(ir.I64, kernel.Rank{Domain: d.Parent}, 0)
+		return b.and(b.live(d.Parent), b.Op(ir.LtS, b.taken(d, rank), b.taken(d, b.Op(ir.Add, rank, b.Int(1)))))
+	}
+	return b.live(d.Parent)
+}
+
+// mask returns whether a lane of a vector loop over f is in d.
+func (f *frame) mask(d *kernel.Domain) *ir.Value {
+	return f.and(f.valid(), f.forVectors(f.lower(f.live(d))))
+}
+
+// tally returns how many of f's lanes are in d.
+func (f *frame) tally(d *kernel.Domain) *ir.Value {
+	if open(d) == f.domain {
+		return f.lanes
+	}
+	t, count := f.newTask("count "+name(d)), f.slot()
+	t.Packs = []Pack{{Keep: f.mask(d), Counts: []Slot{count}}}
+	return f.read(ir.I64, count.column(t))
+}
+
+// count returns the carry that counts d's lanes.
+func (b *builder) count(d *kernel.Domain) carry {
+	d = open(d)
+	f := b.frame(d)
+	c, ok := f.counts[d]
+	if !ok {
+		c = b.newCarry(ir.I64, newTurn("count "+name(d)))
+		f.counts[d] = c
+		b.handOn(c, b.Op(ir.Add, c.in, f.tally(d)))
+	}
+	return c
+}
+
+// inherit returns v, a value of the parent, for loops over f. A rank stays a
+// 32-bit lane number until it has been moved.
+func (f *frame) inherit(v *ir.Value) *ir.Value {
+	if f.uniforms.Has(v) {
+		return v
+	}
+	got := f.inherited[v]
+	switch {
+	case got != nil:
+	case v.Op == ir.ZeroExt && v.Args[0].Type != ir.Bool, v.Op == ir.SignExt:
+		got = f.Convert(v.Op, v.Type, f.inherit(v.Args[0]))
+	case v.Op == ir.Add && v.Type == ir.I64 && (f.uniforms.Has(v.Args[0]) || f.uniforms.Has(v.Args[1])):
+		got = f.Op(ir.Add, f.inherit(v.Args[0]), f.inherit(v.Args[1]))
+	case v.Type == ir.Bool:
+		got = f.loaded(ir.Bool, f.inherit(f.stored(v)))
+	case f.domain.Kind == kernel.Slice:
+		got = f.sample(v)
+	default:
+		got = f.pack(v)
+	}
+	f.inherited[v] = got
+	return got
+}
+
+func (f *frame) pack(v *ir.Value) *ir.Value {
+	t := f.parent.newTask("pack " + name(f.domain))
+	c := f.newColumn(v.Type.Size(), t)
+	t.Packs = []Pack{{Keep: f.parent.mask(f.domain), Writes: []Write{{c, f.parent.forVectors(v)}}}}
+	return f.read(v.Type, c)
+}
+
+// column returns v as a dense column, or as a test of one if v is a Bool.
+func (f *frame) column(v *ir.Value) *ir.Value {
+	x := f.forVectors(f.stored(v))
+	if !isDense(x) && f.columns[x] == nil {
+		t := f.newTask("compute values for a later loop")
+		f.columns[x] = f.write(t, f.newColumn(x.Type.Size(), t), x)
+	}
+	if c := f.columns[x]; c != nil {
+		x = c
+	}
+	return f.loaded(v.Type, x)
+}

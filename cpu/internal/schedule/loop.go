@@ -1,0 +1,168 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+// A Loop computes values for lanes 0 to Lanes-1, and puts them somewhere.
+type Loop struct {
+	Note   string    // what it is for
+	Lanes  *ir.Value // a uniform I64, or nil for code that runs once
+	Scalar bool      // it runs one lane at a time; if not, all its operations have vector forms
+
+	Writes   []Write
+	InPlace  bool // Writes overwrite what they read
+	Packs    []Pack
+	Vars     []Var
+	Scatters []Scatter   // only in a scalar loop
+	Faults   []*ir.Value // where one holds, the loop sets Faulted
+	Widths   []Slot      // these get the number of lanes that run at once
+}
+
+// These are the Refs of a loop's Inputs.
+type (
+	// A Column is an array that holds no Bools. A lane's element is Offset +
+	// lane*Stride bytes past Args[0] or, without Args, into scratch. A column of
+	// stride 0 is a slot.
+	Column struct {
+		Offset, Stride int
+		View           bool // it is the run's input, so may not be in the cache
+
+		from    *task // what fills it
+		carried bool  // it is set as soon as from's turn begins
+	}
+
+	// Running is the present value of the Var that ends up in Final.
+	Running struct{ Final Column }
+
+	// Scratch is the address of scratch memory.
+	Scratch struct{ from *task }
+
+	// Lane is the lane's number, an I32.
+	Lane struct{}
+
+	// Head is whether this is lane 0.
+	Head struct{}
+
+	// Valid is false on the lanes past the last that fill up a vector.
+	Valid struct{}
+)
+
+// A Write sets each lane's element of a column in scratch.
+type Write struct {
+	To    Column
+	Value *ir.Value
+}
+
+// A Pack writes the lanes where Keep holds to the start of its columns.
+type Pack struct {
+	Keep   *ir.Value
+	Writes []Write
+	Counts []Slot // these get the number kept
+}
+
+// A Var is a value that each step of a loop hands to the next. A vector loop
+// has one for each lane that runs at once.
+type Var struct {
+	Running
+	Init uint64
+	Next *ir.Value // not a Bool
+}
+
+// A Scatter stores Value at Address where Guard holds.
+type Scatter struct{ Address, Value, Guard *ir.Value }
+
+// Map returns a copy of l in which f has replaced each value that it computes.
+func (l *Loop) Map(f func(*ir.Value) *ir.Value) *Loop {
+	writes := func(old []Write) []Write {
+		return each(old, func(w Write) Write { return Write{w.To, f(w.Value)} })
+	}
+	c := *l
+	c.Faults, c.Writes = each(l.Faults, f), writes(l.Writes)
+	c.Packs = each(l.Packs, func(p Pack) Pack { return Pack{f(p.Keep), writes(p.Writes), p.Counts} })
+	c.Vars = each(l.Vars, func(v Var) Var { return Var{v.Running, v.Init, f(v.Next)} })
+	c.Scatters = each(l.Scatters, func(s Scatter) Scatter { return Scatter{f(s.Address), f(s.Value), f(s.Guard)} })
+	return &c
+}
+
+// Values lists what l computes for each lane.
+func (l *Loop) Values() (values []*ir.Value) {
+	l.Map(func(v *ir.Value) *ir.Value {
+		values = append(values, v)
+		return v
+	})
+	return values
+}
+
+// absorb adds the work of other, a loop over the same lanes.
+func (l *Loop) absorb(other *Loop) {
+	l.Writes = append(l.Writes, other.Writes...)
+	l.InPlace = l.InPlace || other.InPlace
+	l.Vars = append(l.Vars, other.Vars...)
+	l.Scatters = append(l.Scatters, other.Scatters...)
+	l.Faults = append(l.Faults, other.Faults...)
+	l.Widths = append(l.Widths, other.Widths...)
+	for _, p := range other.Packs {
+		i := slices.IndexFunc(l.Packs, func(q Pack) bool { return q.Keep == p.Keep })
+		if i < 0 {
+			i = len(l.Packs)
+			l.Packs = append(l.Packs, Pack{Keep: p.Keep})
+		}
+		l.Packs[i].Writes = append(l.Packs[i].Writes, p.Writes...)
+		l.Packs[i].Counts = append(l.Packs[i].Counts, p.Counts...)
+	}
+}
+
+// Describe names an Input for a listing.
+func Describe(v *ir.Value) string {
+	switch ref := v.Ref.(type) {
+	case Column:
+		if ref.Stride == 0 {
+			return fmt.Sprintf("slot %#x", ref.Offset)
+		}
+		return fmt.Sprintf("column %#x by %d", ref.Offset, ref.Stride)
+	case Running:
+		return fmt.Sprintf("running value for %#x", ref.Final.Offset)
+	case Scratch:
+		return "scratch"
+	case Lane:
+		return "lane"
+	case Head:
+		return "lane is 0"
+	}
+	return "lane is valid"
+}
+
+// Uniforms remembers which values are the same on all lanes of a loop.
+type Uniforms map[*ir.Value]bool
+
+// Has reports whether v is one.
+func (u Uniforms) Has(v *ir.Value) bool {
+	is, known := u[v]
+	if known {
+		return is
+	}
+	switch ref := v.Ref.(type) {
+	case Column:
+		is = ref.Stride == 0
+	case Scratch:
+		is = true
+	default:
+		is = v.Op != ir.Input && v.Op != ir.Var && !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !u.Has(arg) })
+	}
+	u[v] = is
+	return is
+}
+
+// uses reports whether roots, or what they use outside loops, include a value that matches.
+func uses(match func(*ir.Value) bool, roots ...*ir.Value) bool {
+	return slices.ContainsFunc(ir.Order(roots...), match)
+}
+
+func isLoop(v *ir.Value) bool { return v.Op == ir.Result }
+
+// guarded reports whether v is one of the operations that can do harm.
+func guarded(v *ir.Value) bool { return v.Op == ir.Result || v.Op == ir.Load }

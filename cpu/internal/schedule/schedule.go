@@ -1,0 +1,165 @@
+// Package schedule decides what a worker does with a tile. It takes a kernel,
+// whose lanes learn of each other through domains, and hands on a list of
+// plain loops over arrays, with the turns between them at which tiles trade
+// carries. It knows no instruction set.
+//
+// Everything that the loops touch, but for the run's input and output, lies in
+// the worker's scratch memory. Offsets in this package count from its start.
+package schedule
+
+import (
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// MaxStep is the most lanes that a loop may run at once. It may read and write
+// a column that far past its last lane, and read one lane before its first.
+const MaxStep = 64
+
+// A Slot is the offset of one scalar, zero-extended to 8 bytes.
+type Slot int
+
+// The slots that every schedule has.
+const (
+	Faulted Slot = 8 * iota // not zero once a lane has faulted
+	Lanes                   // of the tile's root
+	Idle                    // what a load or store touches where its guard is false
+	fixedSlots
+)
+
+// A Schedule is the work on one tile, and on the lanes that follow the last.
+type Schedule struct {
+	Tile    int // lanes
+	Scratch int // bytes
+
+	Params  []Slot
+	Views   []*View
+	Carries []Carry // Carries[RootCount] is for the runner to fill in
+
+	Locate *Loop // sets the Address of each View
+	Steps  []Step
+	Finish *Loop // given every carry, runs the lanes of Close domains and sets the results
+
+	Stores []Store
+	Totals []Total
+	Stops  []Stop
+}
+
+// RootCount is the carry that counts the root's lanes.
+const RootCount = 0
+
+// A Carry is a scalar that each tile gets in one slot and hands on in another.
+type Carry struct{ In, Out Slot }
+
+// A Step is a loop. If it has Carries, it is a turn: only one tile at a time
+// may run it, and in the order of tiles unless AnyOrder is set.
+type Step struct {
+	*Loop
+	Carries  []int
+	AnyOrder bool
+}
+
+// A View is input that the root reads at a fixed stride. Loops read it like
+// any column, edges and all, so where that would leave the param's extent, the
+// runner copies what lies inside to Spare and points Address there.
+type View struct {
+	Param   int
+	Address Slot // of lane 0
+	Stride  int
+	Low     int // each lane reads from Low
+	High    int // to High bytes past its own address
+	Spare   int
+}
+
+// Span returns the bytes, counted from lane 0, that loops over n lanes may read.
+func (v *View) Span(n int) (from, to int) {
+	const wholeVector = 64
+	first, last := -v.Stride, (n+MaxStep)*v.Stride
+	return min(first, last) + v.Low, max(first, last) + v.High + wholeVector
+}
+
+// A Store is how a kernel's Store is done.
+type Store struct {
+	Address, Cap Slot // for the runner to fill in
+	Count        int  // the carry that counts its lanes
+	Result       Slot // the count after Finish
+
+	// Size is 0 if the loops write the output themselves. Otherwise they leave
+	// the tile's elements, of Size bytes each, at Staged.
+	Size, Staged int
+}
+
+// A Total is where Finish leaves a kernel's Total.
+type Total struct {
+	Count  Slot
+	Fields []Slot
+}
+
+// A Stop is reached when the carry Count is at least Limit, a Param or a Const.
+type Stop struct {
+	Count int
+	Limit *ir.Value
+}
+
+// Options are what a schedule depends on beside its kernel.
+type Options struct {
+	Tile       int // lanes, or 0 for as many as TileBytes hold
+	TileBytes  int
+	MaxTile    int
+	Vectorizes func(*ir.Value) bool // whether an operation has a vector form
+}
+
+// A builder makes the tasks that become a Schedule's steps.
+type builder struct {
+	ir.Builder
+	Options
+	kernel *kernel.Kernel
+	made   *Schedule
+
+	dense    map[*kernel.Domain]bool
+	frames   map[*kernel.Domain]*frame
+	views    map[viewKey]*View
+	uniforms Uniforms
+	goals    []*task // the tasks that are wanted for their own sake
+}
+
+// Make schedules k.
+func Make(k *kernel.Kernel, opts Options) *Schedule {
+	b := &builder{
+		Options:  opts,
+		kernel:   k,
+		made:     &Schedule{Scratch: int(fixedSlots), Locate: &Loop{Note: "find the tile's input", Scalar: true}},
+		frames:   map[*kernel.Domain]*frame{},
+		views:    map[viewKey]*View{},
+		uniforms: Uniforms{},
+	}
+	s := b.made
+	b.survey()
+	for range k.Params {
+		s.Params = append(s.Params, b.slot())
+	}
+	b.count(k.Domains[0])
+
+	for _, f := range k.Faults {
+		b.fault(f)
+	}
+	for _, store := range k.Stores {
+		s.Stores = append(s.Stores, b.store(store))
+	}
+	var totals []running
+	for _, t := range k.Totals {
+		totals = append(totals, b.total(t))
+	}
+	for _, stop := range k.Stops {
+		s.Stops = append(s.Stops, Stop{b.want(b.count(stop.Domain)), stop.Count})
+	}
+	s.Finish = b.finish(totals)
+	s.Steps = order(b.goals)
+
+	for _, v := range s.Views {
+		from, to := v.Span(s.Tile)
+		v.Spare = b.reserve(to - from)
+	}
+	b.reserve(MaxStep * maxDenseStep * 8) // what a Slice may read past the last column
+	return s
+}

@@ -1,0 +1,144 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+func (b *builder) fault(fault kernel.Fault) {
+	f := b.frame(fault.Domain)
+	if when := f.lower(fault.When); !when.IsConst(0) {
+		t := f.newTask("look for faults")
+		t.Faults = []*ir.Value{b.and(f.mask(fault.Domain), f.forVectors(when))}
+		b.goals = append(b.goals, t)
+	}
+}
+
+// A running is a Total as it stands after some lanes.
+type running struct {
+	count  *ir.Value
+	fields []*ir.Value
+}
+
+// add returns r followed by more.
+func (b *builder) add(l *Loop, op *kernel.Operator, r, more running) running {
+	sum := running{count: b.Op(ir.Add, r.count, more.count)}
+	if op != nil {
+		some := b.not(b.isZero(more.count))
+		sum.fields = b.choose(some, b.extend(l, op, r.fields, more.fields, b.and(some, b.not(b.isZero(r.count)))), r.fields)
+	}
+	return sum
+}
+
+// total returns t's carries.
+func (b *builder) total(t kernel.Total) running {
+	f, turn := b.frame(t.Domain), newTurn("add to a total")
+	tile := running{count: f.tally(t.Domain)}
+	turn.anyOrder = true
+	if len(t.Values) > 0 {
+		tile.fields = f.fold(t.Op, each(t.Values, f.lower), f.lower(b.live(t.Domain)))
+		turn.anyOrder = t.Op.Commutes && !uses(func(v *ir.Value) bool { return v.Type.IsFloat() }, t.Op.Func.Results...)
+	}
+	count := b.newCarry(ir.I64, turn)
+	var fields []carry
+	for _, v := range t.Values {
+		fields = append(fields, b.newCarry(v.Type, turn))
+	}
+	before := running{count.in, incoming(fields)}
+	after := b.add(&turn.Loop, t.Op, before, tile)
+	b.handOn(count, after.count)
+	for i, c := range fields {
+		b.handOn(c, after.fields[i])
+	}
+	b.want(count)
+	return before
+}
+
+func (b *builder) store(s kernel.Store) Store {
+	f := b.frame(s.Domain)
+	made := Store{Address: b.slot(), Cap: b.slot(), Result: b.slot(), Count: b.want(b.count(s.Domain))}
+	t := f.newTask("lay out the output")
+	switch {
+	case len(s.Fields) == 0:
+		return made
+	case s.At != nil:
+		t.Note, t.Scalar = "scatter", true
+		values := each(s.Values, func(v *ir.Value) *ir.Value { return f.forScalars(f.lowerEarly(v)) })
+		b.scatter(&t.Loop, s, made, f.forScalars(f.lowerEarly(s.At)), values, b.Bool(true))
+	case len(s.Fields) == 1 && s.Size == s.Fields[0].Type.Size():
+		c := f.column(f.lowerEarly(b.stored(s.Values[0]))).Ref.(Column)
+		made.Size, made.Staged, t = s.Size, c.Offset, c.from
+	default:
+		c := b.newColumn(s.Size, t)
+		made.Size, made.Staged = s.Size, c.Offset
+		for i, word := range b.words(s, each(s.Values, f.lower)) {
+			if word != nil {
+				b.write(t, Column{Offset: c.Offset + i*word.Type.Size(), Stride: s.Size}, f.forVectors(word))
+			}
+		}
+	}
+	b.goals = append(b.goals, t)
+	return made
+}
+
+// words joins an element's fields into the widest integers that tile it. A word of only padding is nil.
+func (b *builder) words(s kernel.Store, values []*ir.Value) []*ir.Value {
+	size := min(s.Size&-s.Size, 8)
+	t, words := intOfSize(size), make([]*ir.Value, s.Size/size)
+	for i, field := range s.Fields {
+		v := b.Convert(ir.Bitcast, intOfSize(field.Type.Size()), b.stored(values[i]))
+		v = b.Convert(ir.ZeroExt, t, v)
+		if shift := 8 * (field.Offset % size); shift > 0 {
+			v = b.Op(ir.Shl, v, b.Const(t, uint64(shift)))
+		}
+		if word := words[field.Offset/size]; word != nil {
+			v = b.Op(ir.Or, word, v)
+		}
+		words[field.Offset/size] = v
+	}
+	return words
+}
+
+// scatter has l store values as element at, if there is room for it.
+func (b *builder) scatter(l *Loop, s kernel.Store, to Store, at *ir.Value, values []*ir.Value, guard *ir.Value) {
+	guard = b.and(guard, b.Op(ir.LtU, at, b.read(ir.I64, to.Cap.column(nil))))
+	element := b.Op(ir.Add, b.read(ir.I64, to.Address.column(nil)), b.Op(ir.Mul, at, b.Int(s.Size)))
+	for i, field := range s.Fields {
+		l.Scatters = append(l.Scatters, Scatter{b.Op(ir.Add, element, b.Int(field.Offset)), b.stored(values[i]), guard})
+	}
+}
+
+// lowerEarly lowers a value that is only to be stored. If it is cheap, an
+// earlier frame computes it, and what is packed is then the output itself.
+func (f *frame) lowerEarly(v *ir.Value) *ir.Value {
+	if f.parent == nil || v.Op == ir.SignExt || v.Op == ir.ZeroExt {
+		return f.lower(v)
+	}
+	const cheap = 12
+	work, seen := 0, map[*ir.Value]bool{}
+	var early func(*ir.Value) bool
+	early = func(x *ir.Value) bool {
+		if memory, _ := viewed(x); memory != nil || seen[x] || f.keepsUse[x] {
+			return true
+		}
+		seen[x] = true
+		if d := positional(x); d != nil {
+			return within(f.parent.domain, open(d))
+		}
+		if len(x.Args) == 0 {
+			_, isLive := x.Ref.(kernel.Live)
+			return !isLive
+		}
+		work++
+		return work <= cheap && f.Vectorizes(x) && !slices.ContainsFunc(x.Args, func(arg *ir.Value) bool { return !early(arg) })
+	}
+	if !early(v) {
+		return f.lower(v)
+	}
+	if f.domain.Kind == kernel.Slice {
+		return f.inherit(f.parent.lowerEarly(v))
+	}
+	return f.inherit(f.parent.lower(v))
+}

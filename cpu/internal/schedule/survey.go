@@ -1,0 +1,86 @@
+package schedule
+
+import (
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// survey decides which domains are packed and how long a tile is. A domain is
+// packed only if something needs the positions of its lanes.
+func (b *builder) survey() {
+	k := b.kernel
+	b.dense = map[*kernel.Domain]bool{k.Domains[0]: true}
+	var roots []*ir.Value
+	for _, d := range k.Domains {
+		switch d.Kind {
+		case kernel.Filter:
+			roots = append(roots, d.Keep)
+		case kernel.Slice:
+			b.dense[d], b.dense[open(d.Parent)] = true, true
+		}
+	}
+	written := 0
+	for _, s := range k.Stores {
+		b.dense[open(s.Domain)] = true
+		written += s.Size
+		if roots = append(roots, s.Values...); s.At != nil {
+			roots = append(roots, s.At)
+		}
+	}
+	for _, t := range k.Totals {
+		if roots = append(roots, t.Values...); t.Op != nil && !b.foldsInVectors(t.Op) {
+			b.dense[open(t.Domain)] = true
+		}
+	}
+	for _, f := range k.Faults {
+		roots = append(roots, f.When)
+	}
+
+	strides := make([]int, len(k.Params))
+	for _, v := range ir.Order(roots...) {
+		if d := positional(v); d != nil {
+			b.dense[open(d)] = true
+		} else if param, stride := viewed(v); param != nil {
+			strides[param.Index] = max(strides[param.Index], stride, -stride)
+		}
+	}
+	read := 0
+	for _, stride := range strides {
+		read += stride
+	}
+	if b.made.Tile = min(b.Tile, b.MaxTile); b.Tile <= 0 {
+		b.made.Tile = min(max(b.TileBytes/max(read, written, 1)&^(MaxStep-1), MaxStep), b.MaxTile)
+	}
+}
+
+// open returns the domain that has d's lanes, but for those that Close domains add.
+// Within a tile the two are one.
+func open(d *kernel.Domain) *kernel.Domain {
+	for d.Kind == kernel.Close {
+		d = d.Parent
+	}
+	return d
+}
+
+// within reports whether d is outer or is made from it.
+func within(d, outer *kernel.Domain) bool {
+	for d != nil && d != outer {
+		d = d.Parent
+	}
+	return d != nil
+}
+
+// positional returns the domain whose order v depends on, if v is such an Input.
+func positional(v *ir.Value) *kernel.Domain {
+	switch ref := v.Ref.(type) {
+	case kernel.Rank:
+		return ref.Domain
+	case kernel.First:
+		return ref.Domain
+	case kernel.Prev:
+		return ref.Domain
+	case *kernel.Scan:
+		return ref.Domain
+	}
+	return nil
+}
