@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 
 	"github.com/rangefuse/rangefuse/gpu/internal/driver"
+	"github.com/rangefuse/rangefuse/gpu/internal/emit"
 	"github.com/rangefuse/rangefuse/gpu/internal/nvrtc"
 	"github.com/rangefuse/rangefuse/internal/exec"
 )
@@ -35,7 +37,14 @@ type Device struct {
 	calls sync.RWMutex // read-locked during driver calls, so that Close can wait them out
 	gone  bool
 
-	memory pool
+	target   emit.Target
+	maxTiles int // in a launch, which tests lower
+
+	memory     pool
+	workspaces workspaces
+	programs   programCache
+	images     imageCache
+	modules    sync.Map // the set of driver.Kernels that are loaded
 }
 
 // Open opens the first GPU.
@@ -51,7 +60,11 @@ func Open() (*Device, error) {
 	if err != nil {
 		return nil, cmp.Or(fmt.Errorf("gpu: to use %s, %w", gpu.Name, err), gpu.Close())
 	}
-	d := &Device{gpu: gpu, compiler: compiler}
+	d := &Device{gpu: gpu, compiler: compiler, maxTiles: math.MaxInt32, images: userImageCache()}
+	d.target = emit.Target{
+		SharedPerBlock: gpu.SharedPerBlock, SharedPerSM: gpu.SharedPerSM, ThreadsPerSM: gpu.ThreadsPerSM,
+		Tuning: emit.Tuned,
+	}
 	d.open, d.shut = context.WithCancel(context.Background())
 	return d, nil
 }
@@ -93,7 +106,11 @@ func (d *Device) Close() error {
 	}
 	d.gone = true
 	err := d.gpu.Do(func(t driver.Thread) error {
-		return errors.Join(d.memory.close(t))
+		err := errors.Join(d.workspaces.close(t), d.memory.close(t))
+		for k := range d.modules.Range {
+			err = errors.Join(err, t.Unload(k.(driver.Kernel)))
+		}
+		return err
 	})
 	return errors.Join(err, d.gpu.Close())
 }

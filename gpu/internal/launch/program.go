@@ -1,18 +1,115 @@
 package launch
 
 import (
-	"errors"
+	"fmt"
+	"runtime"
+	"sync"
 
+	"github.com/rangefuse/rangefuse/gpu/internal/driver"
+	"github.com/rangefuse/rangefuse/gpu/internal/emit"
+	"github.com/rangefuse/rangefuse/gpu/internal/nvrtc"
 	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/kernel"
 )
 
+// A program is a kernel's CUDA, which its first Start compiles and loads.
+type program struct {
+	device *Device
+	kernel *kernel.Kernel
+	code   *emit.Code
+
+	mu     sync.Mutex
+	loaded *driver.Kernel
+}
+
 // Compile implements [exec.Backend].
-func (d *Device) Compile(*kernel.Kernel, int) (exec.Program, error) {
-	return nil, errors.New("gpu: there is no code generator")
+func (d *Device) Compile(k *kernel.Kernel, tile int) (exec.Program, error) {
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	key := programKey{k.Key(), tile}
+	if p := d.programs.get(key); p != nil {
+		return p, nil
+	}
+	code, err := emit.Generate(k, d.target, tile)
+	if err != nil {
+		return nil, err
+	}
+	return d.programs.add(key, &program{device: d, kernel: k, code: code}), nil
+}
+
+func (p *program) Source() string { return p.code.Source }
+
+func (p *program) Tile() int { return p.code.Tile }
+
+func (p *program) Start(args []exec.Arg) (exec.Sweep, error) {
+	if len(args) != len(p.kernel.Params) {
+		return nil, fmt.Errorf("gpu: %d arguments for a kernel of %d", len(args), len(p.kernel.Params))
+	}
+	if err := p.load(); err != nil {
+		return nil, err
+	}
+	w, err := p.device.takeWorkspace()
+	if err != nil {
+		return nil, err
+	}
+	return newSweep(p, args, w), nil
+}
+
+// load sets p.loaded. A failure isn't remembered, since memory may be short only for now.
+func (p *program) load() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	d := p.device
+	if err := d.Err(); err != nil || p.loaded != nil {
+		return err
+	}
+	name := d.images.name(d.compiler.String(), p.code.Source)
+	if image, ok := d.images.read(name); ok && p.loadImage(image) == nil {
+		return nil
+	}
+	image, err := d.compiler.Compile(p.code.Source)
+	if err != nil {
+		return fmt.Errorf("gpu: compiling %q: %w", p.kernel.Title, err)
+	}
+	d.images.write(name, image)
+	return p.loadImage(image)
+}
+
+func (p *program) loadImage(image []byte) error {
+	d := p.device
+	return d.do(func(t driver.Thread) error {
+		k, err := t.Load(image, emit.Entry, p.code.Threads, p.code.Shared)
+		if err != nil {
+			return fmt.Errorf("gpu: loading %q: %w", p.kernel.Title, err)
+		}
+		p.loaded = &k
+		d.modules.Store(k, nil)
+		// Plans and sweeps may hold p after the cache has dropped it.
+		runtime.AddCleanup(p, func(k driver.Kernel) { go d.unload(k) }, k)
+		return nil
+	})
+}
+
+func (d *Device) unload(k driver.Kernel) {
+	// It fails only on a device that is closed or lost, and the module with it.
+	_ = d.do(func(t driver.Thread) error {
+		d.modules.Delete(k)
+		return t.Unload(k)
+	})
 }
 
 // Offline returns a func that reports whether a kernel compiles, with no GPU.
 func Offline() (func(*kernel.Kernel) error, error) {
-	return nil, errors.New("gpu: there is no code generator")
+	compiler, err := nvrtc.Open(90, nvrtc.Newest)
+	if err != nil {
+		return nil, err
+	}
+	return func(k *kernel.Kernel) error {
+		code, err := emit.Generate(k, emit.H100, 0)
+		if err != nil {
+			return err
+		}
+		return compiler.Check(code.Source)
+	}, nil
 }

@@ -21,6 +21,9 @@ type library struct {
 	log, cubin, ptx        product
 }
 
+// Newest is the latest major version that is known to work.
+const Newest = 13
+
 // versions lists the major versions that work, newest first.
 var versions = []struct {
 	major int

@@ -50,7 +50,7 @@ func Open(arch, cuda int) (*Compiler, error) {
 		return nil, fmt.Errorf("the driver is for CUDA %d: install one for CUDA 12 or later", cuda)
 	}
 	return nil, fmt.Errorf("install NVRTC %d (cuda-nvrtc, from NVIDIA's repositories or conda-forge) "+
-		"and put its folder in LD_LIBRARY_PATH: %w", min(cuda, versions[0].major), reason)
+		"and put its folder in LD_LIBRARY_PATH: %w", min(cuda, Newest), reason)
 }
 
 func target(kind string, arch int32) []string {

@@ -1,0 +1,76 @@
+package emit
+
+import (
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// Limits on one kernel.
+const (
+	MaxResults       = 2046
+	MaxCarryWords    = 1024
+	maxArgumentWords = 4095 // CUDA allows 32,764 bytes, or before 12.1 only 4,096
+)
+
+// A Launch is the struct of that name in cuda/types.cuh, which describes it.
+type Launch struct {
+	From, Length uint64
+	Epoch        uint32 // from 1 to MaxEpoch
+
+	Ticket, Stop, Status, HandedIn, HandedOut, Report uintptr
+}
+
+// MaxEpoch is the largest that fits in a tag.
+const MaxEpoch = 1<<31 - 1
+
+// A Report is the struct of that name in cuda/types.cuh.
+type Report struct {
+	Cancelled, Faulted uint64
+	Results            [MaxResults]uint64
+}
+
+// MaxTiles returns how many tiles one launch may have, given so many 64-bit words of status.
+func (c *Code) MaxTiles(status int) int {
+	// The upper rows of the tree of totals add a 31st, and up to a slot each.
+	const rows = 8
+	return (status/max(1, c.CarryWords) - rows) / 32 * 31
+}
+
+// Arguments appends the words of k's struct Args.
+func (l Launch) Arguments(words []uint64, k *kernel.Kernel, args []exec.Arg, outputs []exec.Output) []uint64 {
+	words = append(words, l.From, l.Length, uint64(l.Epoch))
+	for _, addr := range [...]uintptr{l.Ticket, l.Stop, l.Status, l.HandedIn, l.HandedOut, l.Report} {
+		words = append(words, uint64(addr))
+	}
+	for i, p := range k.Params {
+		words = append(words, args[i].Bits)
+		if p.Memory {
+			words = append(words, uint64(args[i].Extent))
+		}
+	}
+	for _, out := range outputs {
+		words = append(words, uint64(out.Addr), uint64(out.Cap))
+	}
+	return words
+}
+
+func argumentWords(k *kernel.Kernel) int {
+	return len(Launch{}.Arguments(nil, k, make([]exec.Arg, len(k.Params)), make([]exec.Output, len(k.Stores))))
+}
+
+// arguments declares struct Args.
+func (e *emitter) arguments(out *text) {
+	out.open("struct Args : Launch")
+	for _, p := range e.Params {
+		t := "u64"
+		if p.Memory {
+			t = "Memory"
+		}
+		out.line("%s p%d; // %s", t, p.Index, quote(p.Name))
+	}
+	for i := range e.Stores {
+		out.line("Output out%d;", i)
+	}
+	out.close(";")
+	out.line("static_assert(sizeof(Args) == %d);\n", 8*argumentWords(e.Kernel))
+}

@@ -1,0 +1,142 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// A column is an array that has an element for each lane, in order, so that a
+// warp can fetch its stretch whole. As the Ref of an Input it stands for the
+// bytes at offset Imm in the lane's element, or that of lane Args[0] if given.
+type column struct {
+	index  int
+	memory *kernel.Param
+	origin *ir.Value // the address of element 0
+	size   int
+}
+
+// Wider elements, and columns beyond this many bytes in all, are loaded lane by lane.
+const (
+	maxElementBytes = 32
+	maxColumnBytes  = 64
+)
+
+// cell returns a load as a part of a column, or nil if it isn't one. The guard
+// is dropped, since a fetch stays within the memory's extent.
+func (l *lowered) cell(load *ir.Value) *ir.Value {
+	if l.rolled {
+		return nil
+	}
+	base, index := l.rewrite.Value(load.Args[0]), l.rewrite.Value(load.Args[1])
+	address := l.sum(l.linear(base), l.linear(index), load.Scale)
+	memory, size := soleMemory(base), int64(load.Type.Size())
+	if address.rest == nil || memory == nil || address.step < size || address.step > maxElementBytes {
+		l.gathers = true
+		return nil
+	}
+
+	// The fields of a struct differ only in their offsets, and share a column.
+	constant := address.constant + int64(load.Imm)
+	offset := (constant%address.step + address.step) % address.step
+	if offset+size > address.step {
+		offset = 0
+	}
+	c := l.column(memory, l.b.Op(ir.Add, address.rest, l.b.Const(ir.I64, uint64(constant-offset))), int(address.step))
+	if c == nil {
+		l.gathers = true
+		return nil
+	}
+	return l.b.Input(load.Type, c, uint64(offset))
+}
+
+func (l *lowered) column(memory *kernel.Param, origin *ir.Value, size int) *column {
+	if i := slices.IndexFunc(l.columns, func(c *column) bool { return c.origin == origin && c.size == size }); i >= 0 {
+		return l.columns[i]
+	}
+	if l.columnBytes+size > maxColumnBytes {
+		return nil
+	}
+	c := &column{len(l.columns), memory, origin, size}
+	l.columns, l.columnBytes = append(l.columns, c), l.columnBytes+size
+	return c
+}
+
+// soleMemory returns the memory that an address points into, if that is plain.
+func soleMemory(address *ir.Value) (memory *kernel.Param) {
+	for _, v := range ir.Order(address) {
+		if p, ok := v.Ref.(*kernel.Param); ok && p.Memory {
+			if memory != nil {
+				return nil
+			}
+			memory = p
+		}
+	}
+	return memory
+}
+
+// A linear is step*position + constant + rest, where rest is the same on all
+// lanes. It is nil for a value that has no such form.
+type linear struct {
+	step, constant int64
+	rest           *ir.Value
+}
+
+func (l *lowered) linear(v *ir.Value) linear { return l.linearWithin(v, 8) }
+
+// linearWithin looks only so deep, which bounds its work on a shared graph.
+func (l *lowered) linearWithin(v *ir.Value, depth int) linear {
+	zero := linear{rest: l.b.Int(0)}
+	arg := func(i int) linear { return l.linearWithin(v.Args[i], depth-1) }
+	switch {
+	case v.Op == ir.Const:
+		return linear{constant: int64(v.Imm), rest: zero.rest}
+	case v.Ref == position{}:
+		return linear{step: 1, rest: zero.rest}
+	case depth == 0:
+	case v.Op == ir.Add:
+		return l.sum(arg(0), arg(1), 1)
+	case v.Op == ir.Sub:
+		return l.sum(arg(0), arg(1), -1)
+	case v.Op == ir.Mul && v.Args[1].Op == ir.Const:
+		return l.sum(zero, arg(0), int64(v.Args[1].Imm))
+	case v.Op == ir.Shl && v.Args[1].Op == ir.Const:
+		return l.sum(zero, arg(0), 1<<(v.Args[1].Imm%64))
+	}
+	if l.facts(v).varies {
+		return linear{}
+	}
+	return linear{rest: v}
+}
+
+// sum returns x + y*scale.
+func (l *lowered) sum(x, y linear, scale int64) linear {
+	if x.rest == nil || y.rest == nil {
+		return linear{}
+	}
+	rest := l.b.Op(ir.Add, x.rest, l.b.Op(ir.Mul, y.rest, l.b.Const(ir.I64, uint64(scale))))
+	return linear{x.step + y.step*scale, x.constant + y.constant*scale, rest}
+}
+
+// fetch brings the columns into registers, and does the waiting work meanwhile.
+func (e *emitter) fetch(out *text) {
+	uniform := e.newScope(out, "")
+	offsets := []int{0}
+	for i, c := range e.columns {
+		out.line("Run<%d>::fetch(t, t.staging + %d, args.p%d, %s);", c.size, offsets[i], c.memory.Index, uniform.value(c.origin))
+		offsets = append(offsets, offsets[i]+32*e.lanes*c.size)
+	}
+	out.add(&e.waiting)
+	if len(e.columns) > 0 {
+		out.line("finishCopies();")
+	}
+	for i, c := range e.columns {
+		out.line("Run<%d> column%d;", c.size, i)
+		out.line("column%d.read(t, t.staging + %d);", i, offsets[i])
+	}
+	if e.tables > 0 {
+		out.line("__syncthreads(); // the tables are full")
+	}
+	out.line("")
+}

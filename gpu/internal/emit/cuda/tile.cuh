@@ -1,0 +1,133 @@
+// ---- Tiles ----
+//
+// A block takes one tile. Each thread holds a run of consecutive lanes, and
+// keeps a Bool for all of them as one Mask. A warp loads, packs and stores its
+// own lanes, so the warps of a block meet only to share a look-back.
+
+constexpr int Warps = Threads / 32;
+constexpr int WarpLanes = 32 * Lanes;
+constexpr int TileLanes = Threads * Lanes;
+constexpr u32 WholeWarp = ~0u;
+
+extern __shared__ uint4 stagingAreas[];
+
+// A Tile is one thread's view of its block's work.
+struct Tile {
+  const Args &args;
+  const int index; // in this launch
+  const int warp = threadIdx.x / 32;
+  const int peer = threadIdx.x % 32; // this thread's place in its warp
+  const u64 warpStart = args.from + u64(index) * TileLanes + warp * WarpLanes;
+  const u64 start = warpStart + peer * Lanes;
+  u8 *const staging = (u8 *)stagingAreas + warp * StagingBytes; // the warp's own
+  u32 turns = (index * Warps + warp) << 10;                     // of loops; see keepGoing
+
+  DEVICE Tile(const Args &args, int index) : args(args), index(index) {}
+  DEVICE bool last() const { return index == int(gridDim.x) - 1; }
+};
+
+// takeTicket numbers the blocks as they start, so that a tile only ever waits
+// for tiles that are running. The last ticket wraps the counter back to zero.
+DEVICE int takeTicket(const Launch &launch) {
+  __shared__ int ticket;
+  if (threadIdx.x == 0) ticket = atomicInc(launch.ticket, gridDim.x - 1);
+  __syncthreads();
+  return ticket;
+}
+
+// ---- Masks ----
+
+DEVICE int count(u32 m) { return __popc(m); }
+DEVICE int count(u64 m) { return __popcll(m); }
+DEVICE int highest(u32 m) { return 31 - __clz(m); }
+DEVICE int highest(u64 m) { return highest(u32(m >> 32 ? m >> 32 : m)) + (m >> 32 ? 32 : 0); }
+DEVICE int lowest(Mask m) { return highest(m & (0 - m)); }
+DEVICE bool has(Mask m, int i) { return m >> i & 1; }
+DEVICE Mask below(int i) { return (Mask(1) << i) - 1; }
+DEVICE Mask everywhere(bool b) { return b ? ~Mask(0) : 0; }
+
+// within counts the lanes below `end` among the n that begin at `start`.
+DEVICE u32 within(u64 start, u32 n, u64 end) { return end <= start ? 0 : end - start < n ? u32(end - start) : n; }
+
+DEVICE Mask lanesBefore(const Tile &t, u64 end) {
+  const u32 n = within(t.start, Lanes, end);
+  return n == 8 * sizeof(Mask) ? ~Mask(0) : below(n);
+}
+
+DEVICE Mask laneAt(const Tile &t, u64 lane) { return lane - t.start < Lanes ? Mask(1) << (lane - t.start) : 0; }
+
+// previous gives each live lane the bit of x of the live lane before it. The
+// addition's carry takes each bit across the dead lanes in between.
+DEVICE Mask previous(Mask live, Mask x, bool before) { return ((x & live) << 1 | before) + ~live; }
+
+// ---- Ranks ----
+
+// Ranks count the lanes of a domain.
+struct Ranks {
+  u64 warp;   // before this warp
+  u32 thread; // in this warp, before this thread
+  u32 count;  // in this warp
+};
+
+// ranksBefore is for the domain of all lanes below `end`.
+DEVICE Ranks ranksBefore(const Tile &t, u64 end) {
+  return {min(t.warpStart, end), within(t.warpStart, t.peer * Lanes, end), within(t.warpStart, WarpLanes, end)};
+}
+
+// ranksWith adds one lane to a domain.
+DEVICE Ranks ranksWith(const Tile &t, Ranks r, u64 lane) {
+  const u64 inWarp = lane - t.warpStart;
+  return {r.warp + (lane < t.warpStart), r.thread + (inWarp < u64(t.peer * Lanes)), r.count + (inWarp < WarpLanes)};
+}
+
+// ranksInWarp leaves it to a look-back to fill in `warp`.
+DEVICE Ranks ranksInWarp(const Tile &t, Mask live) {
+  u32 upTo = count(live);
+#pragma unroll
+  for (int d = 1; d < 32; d *= 2)
+    if (const u32 left = __shfl_up_sync(WholeWarp, upTo, d); t.peer >= d) upTo += left;
+  return {0, upTo - count(live), __shfl_sync(WholeWarp, upTo, 31)};
+}
+
+// A Slice takes its parent's lanes of rank start + k*step, for k below limit.
+// Its ranks follow from its parent's, so it needs no carry.
+struct Slice {
+  u64 start, step, limit;
+
+  DEVICE u64 takenBelow(u64 rank) const { return rank <= start ? 0 : min(limit, (rank - start - 1) / step + 1); }
+
+  DEVICE Ranks ranks(Ranks parent) const {
+    const u64 warp = takenBelow(parent.warp);
+    return {warp, u32(takenBelow(parent.warp + parent.thread) - warp), u32(takenBelow(parent.warp + parent.count) - warp)};
+  }
+
+  DEVICE Mask live(Mask parent, Ranks ranks) const {
+    const u64 rank = ranks.warp + ranks.thread, taken = takenBelow(rank);
+    u32 skip = min(start + taken * step - rank, u64(Lanes)), wanted = min(limit - taken, u64(Lanes));
+    if (step == 1 && skip == 0 && wanted == Lanes) return parent;
+    Mask live = 0;
+    for (; parent && wanted; parent &= parent - 1)
+      if (skip-- == 0) live |= parent & (0 - parent), skip = min(step - 1, u64(Lanes)), wanted--;
+    return live;
+  }
+};
+
+// ---- Faults and cancellation ----
+
+__device__ __noinline__ void raiseFault(u32 *stop, u32 epoch, volatile Report *report) {
+  if (*(volatile u32 *)stop != epoch && atomicExch(stop, epoch) != epoch) report->faulted = 1;
+}
+
+// fault spoils the run. The tile goes on, since later tiles are waiting for it.
+DEVICE void fault(const Tile &t) { raiseFault(t.args.stop, t.args.epoch, t.args.report); }
+
+// keepGoing ends each turn of a user's loop. Now and then it looks at the stop
+// word, and far more seldom at the host's word, which is across the bus; warps
+// start out of phase, so that some do even where every loop is short.
+DEVICE bool keepGoing(Tile &t) {
+  if (++t.turns % (1 << 10) != 0) return true;
+  if (t.turns % (1 << 18) == 0 && t.args.report->cancelled) fault(t);
+  if (*(volatile u32 *)t.args.stop != u32(t.args.epoch)) return true;
+  t.turns--; // so the thread's next loop looks at once
+  return false;
+}

@@ -1,0 +1,44 @@
+// ---- Types, and the arguments that every kernel takes ----
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned;
+using u64 = unsigned long long;
+using i8 = signed char;
+using i16 = short;
+using i32 = int;
+using i64 = long long;
+
+#define DEVICE __device__ __forceinline__
+
+// Memory is something that the kernel may read.
+struct Memory {
+  u64 begin, size;
+  DEVICE bool holds(u64 address, u64 bytes) const { return size >= bytes && address - begin <= size - bytes; }
+};
+
+// An Output has room for `room` elements.
+struct Output {
+  u8 *begin;
+  u64 room;
+};
+
+// A Report is in the host's memory.
+struct Report {
+  u64 cancelled; // the host's word to the kernel
+  u64 faulted;
+  u64 results[MaxResults];
+};
+
+// A Launch runs one block for each tile, starting at lane `from`.
+struct Launch {
+  u64 from;
+  u64 length;          // of the root; the lanes that close domains come after
+  u64 epoch;           // marks what this launch writes to `stop` and `status`, so they are never cleared
+  u32 *ticket;         // zero between launches
+  u32 *stop;           // equal to the epoch once loops are to give up
+  u64 *status;         // where tiles publish their carries
+  const u32 *handedIn; // the carries out of the previous launch, if there was one
+  u32 *handedOut;
+  volatile Report *report;
+};

@@ -1,0 +1,249 @@
+package emit
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// A scope computes values for one lane, each at most once.
+type scope struct {
+	*emitter
+	out   *text
+	lane  string // its index in the thread, or "" if masks and registers aren't to be used
+	names map[*ir.Value]string
+	loops map[*ir.Loop][]string
+	folds map[*kernel.Scan]map[string]string // by their arguments
+
+	// setup is the text before a loop over all the thread's lanes, where state
+	// that runs from lane to lane is declared. It is nil in any other scope.
+	setup *text
+}
+
+func (e *emitter) newScope(out *text, lane string) *scope {
+	return &scope{
+		emitter: e, out: out, lane: lane,
+		names: map[*ir.Value]string{}, loops: map[*ir.Loop][]string{}, folds: map[*kernel.Scan]map[string]string{},
+	}
+}
+
+// forLanes writes a loop that runs a statement on each of the thread's lanes of
+// d, in order, or on all its lanes if d is nil. Masks that it needs go to e.body first.
+func (e *emitter) forLanes(out *text, d *kernel.Domain, values []*ir.Value, statement func(lane string, values []string) string) {
+	var setup, body text
+	s, head := e.newScope(&body, "i"), "for (int i = 0; i < Lanes; i++)"
+	if e.sparse(d, values) {
+		head = fmt.Sprintf("for (Mask rest = %s; rest; rest &= rest - 1)", e.live(d))
+		body.line("const int i = lowest(rest);")
+		body.line("%s", statement("i", s.values(values)))
+	} else {
+		s.setup = &setup
+		s.onLive(d, statement("i", s.values(values)))
+		if e.rolled {
+			setup.line("#pragma unroll 1")
+		} else {
+			setup.line("#pragma unroll")
+		}
+	}
+	out.add(&setup)
+	out.open("%s", head)
+	out.add(&body)
+	out.close("")
+}
+
+// onLive writes statements that run only if the lane is in d, unless that is nil.
+func (s *scope) onLive(d *kernel.Domain, statements string) {
+	switch {
+	case d == nil:
+		s.out.line("%s", statements)
+	case strings.Contains(statements, "\n"):
+		s.out.open("if (has(%s, %s))", s.live(d), s.lane)
+		s.out.line("%s", statements)
+		s.out.close("")
+	default:
+		s.out.line("if (has(%s, %s)) %s", s.live(d), s.lane, statements)
+	}
+}
+
+func (s *scope) values(values []*ir.Value) []string {
+	names := make([]string, len(values))
+	for i, v := range values {
+		names[i] = s.value(v)
+	}
+	return names
+}
+
+// value returns a name or a primary expression for v.
+func (s *scope) value(v *ir.Value) string {
+	name, ok := s.names[v]
+	if ok {
+		return name
+	}
+	switch v.Op {
+	case ir.Const:
+		name = literal(v.Type, v.Imm)
+	case ir.Input:
+		name = s.input(v)
+	case ir.Load:
+		name = s.load(v)
+	case ir.Result:
+		name = s.loop(v)[v.Imm]
+	default:
+		name = s.define(v.Type, expression(v, s.values(v.Args)))
+	}
+	s.names[v] = name
+	return name
+}
+
+func (s *scope) define(t ir.Type, expression string) string {
+	name := s.fresh("v")
+	s.out.line("const %s %s = %s;", typeName(t), name, expression)
+	return name
+}
+
+func (s *scope) input(v *ir.Value) string {
+	if bornAsMask(v) {
+		return fmt.Sprintf("has(%s, %s)", s.mask(v), s.lane)
+	}
+	switch ref := v.Ref.(type) {
+	case *kernel.Param:
+		if ref.Memory {
+			return fmt.Sprintf("args.p%d.begin", ref.Index)
+		}
+		return fromBits(v.Type, fmt.Sprintf("%s(args.p%d)", bitsName(v.Type), ref.Index))
+	case length:
+		return "args.length"
+	case position:
+		if s.lane == "" {
+			return "t.start"
+		}
+		return s.define(ir.I64, "t.start + "+s.lane)
+	case *column:
+		if len(v.Args) > 0 {
+			address := addressOf(s.value(ref.origin), s.value(v.Args[0]), int64(ref.size), v.Imm)
+			return s.define(v.Type, fromBits(v.Type, fmt.Sprintf("peek<%s>(args.p%d, %s)", bitsName(v.Type), ref.memory.Index, address)))
+		}
+		return s.define(v.Type, fromBits(v.Type, fmt.Sprintf("column%d.get<%s>(%s, %d)", ref.index, bitsName(v.Type), s.lane, v.Imm)))
+	case kernel.Rank:
+		return s.rank(ref.Domain)
+	case kernel.Prev:
+		return s.prev(v, ref.Domain)
+	case *kernel.Scan:
+		return s.scan(v, ref)
+	}
+	panic(fmt.Sprintf("emit: unknown input %T", v.Ref))
+}
+
+func (s *scope) rank(d *kernel.Domain) string {
+	ranks := s.ranksOf(d)
+	if s.setup == nil {
+		return s.define(ir.I64, fmt.Sprintf("%s.warp + (%[1]s.thread + count(%s & below(%s)))", ranks, s.live(d), s.lane))
+	}
+	running := s.fresh("rank")
+	s.setup.line("u32 %s = %s.thread;", running, ranks)
+	rank := s.define(ir.I64, ranks+".warp + "+running)
+	s.onLive(d, running+"++;")
+	return rank
+}
+
+func (s *scope) prev(v *ir.Value, d *kernel.Domain) string {
+	if s.setup == nil {
+		earlier, lane := s.fresh("earlier"), s.fresh("i")
+		s.out.line("const Mask %s = %s & below(%s);", earlier, s.live(d), s.lane)
+		s.out.line("const int %s = highest(%s | 1);", lane, earlier)
+		return s.define(v.Type, fmt.Sprintf("%s ? %s : %s", earlier, s.newScope(s.out, lane).value(v.Args[0]), s.before(v)))
+	}
+	running, own := s.fresh("prev"), s.value(v.Args[0])
+	s.setup.line("%s %s = %s;", typeName(v.Type), running, s.before(v))
+	prev := s.define(v.Type, running)
+	if s.isDense(d) {
+		d = nil // no lane of it follows one that isn't
+	}
+	s.onLive(d, fmt.Sprintf("%s = %s;", running, own))
+	return prev
+}
+
+// scan folds the thread's lanes again, this time from the carry before them.
+func (s *scope) scan(v *ir.Value, scan *kernel.Scan) string {
+	args := s.values(v.Args)
+	key := strings.Join(args, ",")
+	if s.folds[scan] == nil {
+		s.folds[scan] = map[string]string{}
+	}
+	if _, ok := s.folds[scan][key]; !ok {
+		p, running, fold := s.prefixOf(v), s.fresh("running"), s.fresh("v")
+		s.setup.line("auto %s = %s;", running, p.before())
+		if !scan.Inclusive {
+			s.out.line("const auto %s = %s;", fold, p.fold.fields(running))
+		}
+		s.onLive(scan.Domain, p.fold.push(running, args))
+		if scan.Inclusive {
+			s.out.line("const auto %s = %s;", fold, p.fold.fields(running))
+		}
+		s.folds[scan][key] = fold
+	}
+	return fmt.Sprintf("%s.f%d", s.folds[scan][key], v.Imm)
+}
+
+func addressOf(base, index string, scale int64, offset uint64) string {
+	address := base
+	if scale == 1 {
+		address += " + " + index
+	} else if scale != 0 {
+		address += fmt.Sprintf(" + %s * %s", index, literal(ir.I64, uint64(scale)))
+	}
+	if offset != 0 {
+		address += " + " + literal(ir.I64, offset)
+	}
+	return address
+}
+
+func (s *scope) load(v *ir.Value) string {
+	args := s.values(v.Args)
+	address, guard := s.define(ir.I64, addressOf(args[0], args[1], v.Scale, v.Imm)), args[2]
+	if s.rolled {
+		// A loop that gives up leaves values that Go never could, and which no guard expects.
+		holders := []string{"false"}
+		for _, p := range s.Params {
+			if p.Memory {
+				holders = append(holders, fmt.Sprintf("args.p%d.holds(%s, %d)", p.Index, address, v.Type.Size()))
+			}
+		}
+		guard += " && (" + strings.Join(holders[min(1, len(holders)-1):], " || ") + ")"
+	}
+	return s.define(v.Type, fromBits(v.Type, fmt.Sprintf("%s ? load<%s>(%s) : %[2]s(0)", guard, bitsName(v.Type), address)))
+}
+
+// loop runs the loop that v is a result of, and returns its variables.
+func (s *scope) loop(v *ir.Value) []string {
+	l := v.Ref.(*ir.Loop)
+	if vars, ok := s.loops[l]; ok {
+		return vars
+	}
+	s.values(v.Args)
+	inner := *s
+	inner.names, inner.loops = maps.Clone(s.names), maps.Clone(s.loops)
+	var vars []string
+	for i, variable := range l.Vars {
+		vars = append(vars, s.fresh("x"))
+		inner.names[variable] = vars[i]
+		s.out.line("%s %s = %s;", typeName(variable.Type), vars[i], s.value(l.Init[i]))
+	}
+	s.out.open("do")
+	s.out.line("if (!%s) break;", inner.value(l.While))
+	next := inner.values(l.Next)
+	for i, n := range l.Next {
+		if n.Op == ir.Var { // it may be assigned before it is read
+			next[i] = s.define(n.Type, next[i])
+		}
+	}
+	for i := range vars {
+		s.out.line("%s = %s;", vars[i], next[i])
+	}
+	s.out.close(" while (keepGoing(t));")
+	s.loops[l] = vars
+	return vars
+}

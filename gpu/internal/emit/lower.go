@@ -1,0 +1,257 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// A lowered is a kernel restated in what a GPU does cheaply. Its Stores, Totals
+// and Faults are rewritten copies, and keeps stands in for each domain's Keep.
+//
+// Lanes are numbered: the root's, then one for each Close. A domain is dense if
+// it is all the lanes up to some number, so that a lane's rank is its number.
+type lowered struct {
+	*kernel.Kernel
+	keeps   map[*kernel.Domain]*ir.Value
+	closing map[*kernel.Domain]int // how far past the root's end a Close's lane is
+	dense   map[*kernel.Domain]int // how far past the root's end a dense domain goes
+
+	columns     []*column
+	columnBytes int
+
+	allOperators []*kernel.Operator
+	operations   int
+	rolled       bool // there are loops, so those over lanes aren't unrolled, and there are no columns
+	gathers      bool // some loads aren't columns
+
+	b       ir.Builder
+	rewrite ir.Rewriter
+	known   map[*ir.Value]facts
+}
+
+// These are the Refs of the Inputs that lowering adds, beside *column.
+// It also leaves no Rank of a dense domain, and no First but the root's.
+type (
+	position struct{} // the lane's number
+	length   struct{} // of the root
+)
+
+func lower(k *kernel.Kernel) *lowered {
+	copied := *k
+	l := &lowered{
+		Kernel:  &copied,
+		keeps:   map[*kernel.Domain]*ir.Value{},
+		closing: map[*kernel.Domain]int{},
+		dense:   map[*kernel.Domain]int{k.Domains[0]: 0},
+		known:   map[*ir.Value]facts{},
+	}
+	l.rewrite = ir.Rewriter{To: &l.b, Replace: l.replace}
+	l.placeCloses()
+	l.survey()
+
+	for _, d := range k.Domains {
+		if d.Kind == kernel.Filter {
+			l.keeps[d] = l.rewrite.Value(d.Keep)
+		}
+	}
+	l.Stores, l.Totals, l.Faults = slices.Clone(k.Stores), slices.Clone(k.Totals), slices.Clone(k.Faults)
+	for i, s := range k.Stores {
+		l.Stores[i].Values = l.rewrite.Values(s.Values)
+		if s.At != nil {
+			l.Stores[i].At = l.rewrite.Value(s.At)
+		}
+	}
+	for i, t := range k.Totals {
+		l.Totals[i].Values = l.rewrite.Values(t.Values)
+	}
+	for i, f := range k.Faults {
+		l.Faults[i].When = l.rewrite.Value(f.When)
+	}
+	return l
+}
+
+// placeCloses gives the first lanes to a chain of Closes from the root, which are then dense.
+func (l *lowered) placeCloses() {
+	tip := l.Domains[0]
+	for _, d := range l.Domains {
+		if d.Kind == kernel.Close && d.Parent == tip {
+			l.closing[d], l.dense[d], tip = l.dense[tip], l.dense[tip]+1, d
+		}
+	}
+	for _, d := range l.Domains {
+		if d.Kind == kernel.Close && !l.isDense(d) {
+			next := len(l.closing)
+			l.closing[d] = next
+		}
+	}
+}
+
+func (l *lowered) isDense(d *kernel.Domain) bool {
+	_, ok := l.dense[d]
+	return ok
+}
+
+// survey finds the kernel's size, its operators and whether it loops.
+func (l *lowered) survey() {
+	var roots []*ir.Value
+	addOperator := func(op *kernel.Operator) {
+		if op != nil && !slices.Contains(l.allOperators, op) {
+			l.allOperators = append(l.allOperators, op)
+		}
+	}
+	for _, d := range l.Domains {
+		roots = append(roots, d.Keep)
+	}
+	for _, s := range l.Stores {
+		roots = append(append(roots, s.At), s.Values...)
+	}
+	for _, t := range l.Totals {
+		roots = append(roots, t.Values...)
+		addOperator(t.Op)
+	}
+	for _, f := range l.Faults {
+		roots = append(roots, f.When)
+	}
+	values := ir.Order(slices.DeleteFunc(roots, func(v *ir.Value) bool { return v == nil })...)
+	for _, v := range values {
+		if scan, ok := v.Ref.(*kernel.Scan); ok {
+			addOperator(scan.Op)
+		}
+	}
+	for _, op := range l.allOperators {
+		values = append(values, operatorValues(op)...)
+	}
+	l.operations = len(values)
+	l.rolled = slices.ContainsFunc(values, func(v *ir.Value) bool { return v.Op == ir.Result })
+}
+
+func (l *lowered) position() *ir.Value { return l.b.Input(ir.I64, position{}, 0) }
+
+func (l *lowered) replace(v *ir.Value) *ir.Value {
+	switch ref := v.Ref.(type) {
+	case kernel.Rank:
+		if l.isDense(ref.Domain) {
+			return l.position()
+		}
+	case kernel.First:
+		return l.first(ref.Domain)
+	}
+	switch {
+	case v.Op == ir.Load:
+		return l.cell(v)
+	case v.Type == ir.Bool && v.Op != ir.Input:
+		return l.testBeforePrev(v)
+	}
+	return nil
+}
+
+// first restates First(d). A filter that is sure to keep its parent's first
+// lane has the same one; otherwise it is the lane that has none before it.
+func (l *lowered) first(d *kernel.Domain) *ir.Value {
+	switch {
+	case l.isDense(d):
+		return l.b.Input(ir.Bool, kernel.First{Domain: l.Domains[0]}, 0)
+	case d.Kind == kernel.Filter && holdsOnFirst(d.Keep, d.Parent):
+		return l.first(d.Parent)
+	}
+	return l.b.Op(ir.Not, l.b.Input(ir.Bool, kernel.Prev{Domain: d}, 0, l.b.Bool(true)))
+}
+
+func holdsOnFirst(keep *ir.Value, d *kernel.Domain) bool {
+	b := new(ir.Builder)
+	r := ir.Rewriter{To: b, Replace: func(v *ir.Value) *ir.Value {
+		switch {
+		case v.Ref == kernel.First{Domain: d}, v.Ref == kernel.Live{Domain: d}:
+			return b.Bool(true)
+		case v.Op == ir.Input:
+			return v // its arguments are about other lanes
+		}
+		return nil
+	}}
+	return r.Value(keep).IsConst(1)
+}
+
+// testBeforePrev moves a test of the previous lane onto that lane, so that one
+// bit travels, and the lane's own test of the same thing is shared.
+//
+//	f(Prev(x))  =>  Prev(f(x) ^ f(0)) ^ f(0)
+//
+// It declines if f loads, loops or looks at anything else that varies.
+func (l *lowered) testBeforePrev(test *ir.Value) *ir.Value {
+	d := onlyPrevs(test)
+	if d == nil {
+		return nil
+	}
+	with := func(operand func(prev *ir.Value) *ir.Value) *ir.Value {
+		r := ir.Rewriter{To: &l.b, Replace: func(v *ir.Value) *ir.Value {
+			if _, ok := v.Ref.(kernel.Prev); ok {
+				return operand(v)
+			}
+			return nil
+		}}
+		return r.Value(test)
+	}
+	own := with(func(prev *ir.Value) *ir.Value { return l.rewrite.Value(prev.Args[0]) })
+	ofZero := with(func(prev *ir.Value) *ir.Value { return l.b.Const(prev.Type, 0) })
+	return l.b.Op(ir.Xor, l.b.Input(ir.Bool, kernel.Prev{Domain: d}, 0, l.b.Op(ir.Xor, own, ofZero)), ofZero)
+}
+
+// onlyPrevs returns d if v is arithmetic on Params and on Prevs of d that aren't Bools.
+func onlyPrevs(v *ir.Value) (d *kernel.Domain) {
+	seen := map[*ir.Value]bool{}
+	var fits func(*ir.Value) bool
+	fits = func(v *ir.Value) bool {
+		if seen[v] {
+			return true
+		}
+		seen[v] = true
+		switch ref := v.Ref.(type) {
+		case *kernel.Param:
+			return true
+		case kernel.Prev:
+			if d == nil {
+				d = ref.Domain
+			}
+			return d == ref.Domain && v.Type != ir.Bool
+		case nil:
+			return v.Op != ir.Load && all(v.Args, fits)
+		}
+		return false
+	}
+	if !fits(v) {
+		return nil
+	}
+	return d
+}
+
+// at restates v, which is local, as its value on the given lane. The result
+// uses no mask or register, so the lane may be another thread's.
+func (l *lowered) at(v, lane *ir.Value) *ir.Value {
+	b := &l.b
+	pastEnd := func(n int) *ir.Value { return b.Op(ir.Add, b.Input(ir.I64, length{}, 0), b.Int(n)) }
+	first := b.Op(ir.Eq, lane, b.Int(0))
+	r := ir.Rewriter{To: b, Replace: func(v *ir.Value) *ir.Value {
+		switch ref := v.Ref.(type) {
+		case position:
+			return lane
+		case *column:
+			return b.Input(v.Type, ref, v.Imm, lane)
+		case kernel.First:
+			return first
+		case kernel.Live:
+			return b.Op(ir.LtU, lane, pastEnd(l.dense[ref.Domain]))
+		case kernel.End:
+			return b.Op(ir.Eq, lane, pastEnd(l.closing[ref.Domain]))
+		case kernel.Prev:
+			return b.Op(ir.Select, first, b.Const(v.Type, 0), l.at(v.Args[0], b.Op(ir.Sub, lane, b.Int(1))))
+		}
+		return nil
+	}}
+	return r.Value(v)
+}
+
+func all[T any](s []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(s, func(x T) bool { return !holds(x) })
+}

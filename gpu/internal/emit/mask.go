@@ -1,0 +1,212 @@
+package emit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// pastEnd is the number of the lane that is n past the root's end.
+func pastEnd(n int) string {
+	if n == 0 {
+		return "args.length"
+	}
+	return fmt.Sprint("args.length + ", n)
+}
+
+// live returns the mask of d's lanes.
+func (e *emitter) live(d *kernel.Domain) string {
+	return e.mask(e.b.Input(ir.Bool, kernel.Live{Domain: d}, 0))
+}
+
+func (e *emitter) defineLive(d *kernel.Domain) string {
+	var lanes string
+	switch {
+	case e.isDense(d):
+		lanes = fmt.Sprintf("lanesBefore(t, %s)", pastEnd(e.dense[d]))
+	case d.Kind == kernel.Filter:
+		lanes = e.live(d.Parent) + " & " + e.mask(e.keeps[d])
+	case d.Kind == kernel.Slice:
+		lanes = fmt.Sprintf("%s.live(%s, %s)", e.slice(d), e.live(d.Parent), e.ranksOf(d.Parent))
+	default:
+		lanes = fmt.Sprintf("%s | laneAt(t, %s)", e.live(d.Parent), pastEnd(e.closing[d]))
+	}
+	comment := ""
+	if d.Stage != "" {
+		comment = " // " + quote(d.Stage)
+	}
+	e.body.line("const Mask live%d = %s;%s", d.Index, lanes, comment)
+	return fmt.Sprint("live", d.Index)
+}
+
+func (e *emitter) slice(d *kernel.Domain) string {
+	s, limit := e.newScope(&e.body, ""), "~0ull"
+	if d.Count != nil {
+		limit = s.value(d.Count)
+	}
+	return fmt.Sprintf("Slice{%s, %d, %s}", s.value(d.Start), d.Step, limit)
+}
+
+// ranksOf returns the Ranks of d. Those of a filter come from a carry.
+func (e *emitter) ranksOf(d *kernel.Domain) string {
+	if name, ok := e.ranks[d]; ok {
+		return name
+	}
+	var ranks string
+	switch {
+	case e.isDense(d):
+		ranks = fmt.Sprintf("ranksBefore(t, %s)", pastEnd(e.dense[d]))
+	case d.Kind == kernel.Slice:
+		ranks = fmt.Sprintf("%s.ranks(%s)", e.slice(d), e.ranksOf(d.Parent))
+	case d.Kind == kernel.Close:
+		ranks = fmt.Sprintf("ranksWith(t, %s, %s)", e.ranksOf(d.Parent), pastEnd(e.closing[d]))
+	default:
+		panic("emit: a filter's ranks are used before its carry")
+	}
+	e.ranks[d] = fmt.Sprint("ranks", d.Index)
+	e.body.line("const Ranks %s = %s;", e.ranks[d], ranks)
+	return e.ranks[d]
+}
+
+// mask returns the Bool v on all of the thread's lanes, defining it if need be.
+func (e *emitter) mask(v *ir.Value) string {
+	name, ok := e.masks[v]
+	if ok {
+		return name
+	}
+	switch live, isLive := v.Ref.(kernel.Live); {
+	case isLive:
+		name = e.defineLive(live.Domain)
+	case e.wholesale(v):
+		expression := e.maskExpression(v)
+		name = e.fresh("m")
+		e.body.line("const Mask %s = %s;", name, expression)
+	default:
+		name = e.gather(v)
+	}
+	e.masks[v] = name
+	return name
+}
+
+// bornAsMask reports whether v is an input that has no other form.
+func bornAsMask(v *ir.Value) bool {
+	switch v.Ref.(type) {
+	case kernel.Live, kernel.First, kernel.End, kernel.Prev:
+		return v.Type == ir.Bool
+	}
+	return false
+}
+
+// wholesale reports whether v's mask is best made from other masks. Logic on
+// plain comparisons isn't: they chain through predicates for nothing.
+func (e *emitter) wholesale(v *ir.Value) bool {
+	seen := map[*ir.Value]bool{}
+	var reaches func(*ir.Value) bool
+	reaches = func(v *ir.Value) bool {
+		if _, ok := e.masks[v]; ok || bornAsMask(v) {
+			return true
+		}
+		if seen[v] || !isLogic(v) {
+			return false
+		}
+		seen[v] = true
+		return slices.ContainsFunc(v.Args, reaches)
+	}
+	uniform := func(v *ir.Value) bool { return !e.facts(v).varies }
+	return uniform(v) || v.Op == ir.Not || v.Op == ir.Xor && slices.ContainsFunc(v.Args, uniform) || reaches(v)
+}
+
+func isLogic(v *ir.Value) bool {
+	return v.Type == ir.Bool && (ir.And <= v.Op && v.Op <= ir.Not || v.Op == ir.Select)
+}
+
+func (e *emitter) maskExpression(v *ir.Value) string {
+	if !e.facts(v).varies {
+		return fmt.Sprintf("everywhere(%s)", e.newScope(&e.body, "").value(v))
+	}
+	switch ref := v.Ref.(type) {
+	case kernel.First:
+		return "t.start == 0"
+	case kernel.End:
+		return fmt.Sprintf("laneAt(t, %s)", pastEnd(e.closing[ref.Domain]))
+	case kernel.Prev:
+		if e.isDense(ref.Domain) {
+			return fmt.Sprintf("%s << 1 | %s", e.mask(v.Args[0]), e.before(v))
+		}
+		return fmt.Sprintf("previous(%s, %s, %s)", e.live(ref.Domain), e.mask(v.Args[0]), e.before(v))
+	}
+	var masks []any
+	for _, arg := range v.Args {
+		masks = append(masks, e.mask(arg))
+	}
+	return fmt.Sprintf(maskForms[v.Op], masks...)
+}
+
+var maskForms = map[ir.Op]string{
+	ir.And: "%s & %s", ir.Or: "%s | %s", ir.Xor: "%s ^ %s", ir.Not: "~%s", ir.Select: "(%[1]s & %[2]s) | (~%[1]s & %[3]s)",
+}
+
+// gather makes a mask by computing v lane by lane.
+func (e *emitter) gather(v *ir.Value) string {
+	name, d := e.fresh("m"), e.facts(v).only
+	var out text
+	out.line("Mask %s = 0;", name)
+	if cell := e.soleByte(v); cell != nil {
+		table := e.tabulate(v, cell)
+		e.forLanes(&out, nil, []*ir.Value{cell}, func(lane string, x []string) string {
+			return fmt.Sprintf("%s += Mask(%s[%s]) << %s;", name, table, x[0], lane)
+		})
+	} else {
+		if !e.sparse(d, []*ir.Value{v}) {
+			d = nil
+		}
+		e.forLanes(&out, d, []*ir.Value{v}, func(lane string, x []string) string {
+			return fmt.Sprintf("if (%s) %s |= Mask(1) << %s;", x[0], name, lane)
+		})
+	}
+	e.body.add(&out)
+	return name
+}
+
+// A test of one byte is looked up in a table, if it has at least minTableWork
+// operations on the byte, and the kernel doesn't have too many tables.
+const (
+	minTableWork = 3
+	maxTables    = 4
+)
+
+// soleByte returns the byte of a column that v tests, if a table would pay.
+func (e *emitter) soleByte(v *ir.Value) (cell *ir.Value) {
+	work := 0
+	for _, u := range ir.Order(v) {
+		_, isCell := u.Ref.(*column)
+		switch {
+		case !e.facts(u).varies:
+		case isCell && u.Type == ir.I8 && cell == nil:
+			cell = u
+		case u.Op == ir.Input || u.Op >= ir.Load:
+			return nil
+		default:
+			work++
+		}
+	}
+	if work < minTableWork || e.tables == maxTables {
+		return nil
+	}
+	return cell
+}
+
+// tabulate has each block work out v for every value of cell.
+func (e *emitter) tabulate(v, cell *ir.Value) string {
+	e.tables++
+	name, out := e.fresh("table"), &e.waiting
+	out.line("__shared__ u8 %s[256];", name)
+	out.open("for (int byte = threadIdx.x; byte < 256; byte += Threads)")
+	s := e.newScope(out, "")
+	s.names[cell] = "u8(byte)"
+	out.line("%s[byte] = %s;", name, s.value(v))
+	out.close("")
+	return name
+}

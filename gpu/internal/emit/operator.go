@@ -1,0 +1,126 @@
+package emit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// A fold is an operator made into one of the monoids of cuda/monoids.cuh.
+type fold struct {
+	op        *kernel.Operator
+	name      string // of the struct of its fields
+	segmented bool
+}
+
+// An operator of more operations than this is called, not inlined: a kernel joins in some twenty places.
+const maxInlined = 96
+
+func operatorValues(op *kernel.Operator) []*ir.Value {
+	return ir.Order(append([]*ir.Value{op.Func.Fault}, op.Func.Results...)...)
+}
+
+// words bounds the 32-bit words that a t takes in a struct.
+func words(t ir.Type) int { return (t.Size() + 3) / 4 }
+
+func operatorWords(op *kernel.Operator) (n int) {
+	for _, r := range op.Func.Results {
+		n += words(r.Type)
+	}
+	return max(1, n)
+}
+
+// seeded reports whether the operator's own identity can stand for no lanes.
+// One that can fault might do so on its identity.
+func (f fold) seeded() bool { return f.op.Identity != nil && f.op.Func.Fault.IsConst(0) }
+
+// exact reports whether regrouping leaves every bit as it is.
+func (f fold) exact() bool {
+	return !slices.ContainsFunc(operatorValues(f.op), func(v *ir.Value) bool { return v.Type.IsFloat() || v.Op == ir.Result })
+}
+
+func (f fold) monoid() member {
+	m := member{typ: f.name, words: operatorWords(f.op), exact: f.exact()}
+	if !f.seeded() {
+		m.typ, m.words = "Maybe<"+m.typ+">", m.words+1
+	}
+	if f.segmented {
+		m.typ, m.words = "Segment<"+m.typ+">", m.words+1
+	}
+	return m
+}
+
+// fields returns the struct of fields in the monoid x.
+func (f fold) fields(x string) string {
+	if f.segmented {
+		x += ".value"
+	}
+	if !f.seeded() {
+		x += ".value"
+	}
+	return x
+}
+
+// push returns a statement that adds a lane to the monoid x.
+func (f fold) push(x string, args []string) string {
+	n := len(f.op.Func.Results)
+	lane := "{" + strings.Join(args[:n], ", ") + "}"
+	if !f.seeded() {
+		lane = "{" + lane + ", true}"
+	}
+	if f.segmented {
+		lane = "{" + lane + ", " + args[n] + "}"
+	}
+	return fmt.Sprintf("%s = join(t, %[1]s, %s%s);", x, f.monoid().typ, lane)
+}
+
+// fold declares op's struct and its join, unless that has been done.
+func (e *emitter) fold(op *kernel.Operator, segmented bool) fold {
+	f := fold{op, e.operators[op], segmented}
+	if f.name != "" {
+		return f
+	}
+	f.name = fmt.Sprint("Op", len(e.operators))
+	e.operators[op] = f.name
+
+	out := &e.types
+	out.line("#pragma pack(push, 4)")
+	out.open("struct %s", f.name)
+	for i, r := range op.Func.Results {
+		if f.seeded() {
+			out.line("%s f%d = %s;", typeName(r.Type), i, literal(r.Type, op.Identity[i]))
+		} else {
+			out.line("%s f%d;", typeName(r.Type), i)
+		}
+	}
+	out.close(";\n#pragma pack(pop)\n")
+	e.join(f)
+	return f
+}
+
+func (e *emitter) join(f fold) {
+	out, fn, values := &e.types, f.op.Func, operatorValues(f.op)
+	qualifier := "DEVICE"
+	if len(values) > maxInlined {
+		qualifier = "__device__ __noinline__"
+	}
+	out.open("%s %s join(Tile &t, %[2]s a, %[2]s b)", qualifier, f.name)
+	if len(fn.Captures) > 0 || e.rolled {
+		out.line("const Args &args = t.args;")
+	}
+	s, n := e.newScope(out, ""), len(fn.Results)
+	for i := range n {
+		s.names[fn.Params[i]], s.names[fn.Params[n+i]] = fmt.Sprint("a.f", i), fmt.Sprint("b.f", i)
+	}
+	for i, c := range fn.Captures {
+		s.names[c] = e.newScope(out, "").value(f.op.Captures[i])
+	}
+	if !fn.Fault.IsConst(0) {
+		out.line("if (%s) fault(t);", s.value(fn.Fault))
+	}
+	out.line("return {%s};", strings.Join(s.values(fn.Results), ", "))
+	out.close("\n")
+}

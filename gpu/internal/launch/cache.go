@@ -1,0 +1,96 @@
+package launch
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// A programCache keeps the programs that were used lately: those of this
+// generation and of the one before, which ends when it has generationSize.
+type programCache struct {
+	mu            sync.Mutex
+	young, former map[programKey]*program
+}
+
+type programKey struct {
+	kernel string
+	tile   int
+}
+
+const generationSize = 512
+
+func (c *programCache) get(key programKey) *program { return c.add(key, nil) }
+
+// add returns the program that key has already, or else p, which it keeps unless nil.
+func (c *programCache) add(key programKey, p *program) *program {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known := c.young[key]; known != nil {
+		return known
+	}
+	if known := c.former[key]; known != nil {
+		p = known
+	}
+	if p == nil {
+		return nil
+	}
+	if c.young == nil || len(c.young) == generationSize {
+		c.young, c.former = map[programKey]*program{}, c.young
+	}
+	c.young[key] = p
+	return p
+}
+
+// An imageCache is a folder of compiled kernels, or "" for none. Each file is
+// an image behind its checksum, since the driver trusts what it is given.
+// Whatever goes wrong with the cache only costs a compile.
+type imageCache string
+
+func userImageCache() imageCache {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return imageCache(filepath.Join(dir, "rangefuse", "cuda"))
+}
+
+func (imageCache) name(compiler, source string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(compiler+"\n"+source)))
+}
+
+func checksum(name string, image []byte) []byte {
+	sum := sha256.Sum256(append([]byte(name), image...))
+	return sum[:]
+}
+
+func (c imageCache) read(name string) (image []byte, ok bool) {
+	if c == "" {
+		return nil, false
+	}
+	data, err := os.ReadFile(filepath.Join(string(c), name))
+	if err != nil || len(data) <= sha256.Size {
+		return nil, false
+	}
+	image = data[sha256.Size:]
+	return image, bytes.Equal(data[:sha256.Size], checksum(name, image))
+}
+
+// write renames a whole file into place, so that other processes never see a part.
+func (c imageCache) write(name string, image []byte) {
+	if c == "" || os.MkdirAll(string(c), 0o700) != nil {
+		return
+	}
+	f, err := os.CreateTemp(string(c), "partial-")
+	if err != nil {
+		return
+	}
+	_, err = f.Write(append(checksum(name, image), image...))
+	if errors.Join(err, f.Close()) != nil || os.Rename(f.Name(), filepath.Join(string(c), name)) != nil {
+		os.Remove(f.Name())
+	}
+}
