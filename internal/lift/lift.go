@@ -1,27 +1,155 @@
-// Package lift turns a Go func into IR, by reading its machine code.
+// Package lift turns a Go func into IR. It takes the func's machine code,
+// executes it on symbols instead of numbers, and hands on an [ir.Func] that has
+// been checked against the real thing. Whatever it doesn't model, it refuses.
+//
+// docs/lifting.md says what lifts, and why that is safe.
 package lift
 
-import "github.com/rangefuse/rangefuse/internal/ir"
+import (
+	"os"
+	"reflect"
+	"runtime"
+	"strings"
+	"sync"
+	"unsafe"
 
-// A Func is the lift of all closures that have one code and type.
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+// A Func is the lift of the closures that share one code and type, and whose
+// captured funcs and pointers lead the same way.
 type Func struct {
 	IR *ir.Func
+
+	identity identity
+	reader   reader
+	refusal  *Refusal // set in place of IR
 }
 
-// A Refusal says why a func can't be lifted.
-type Refusal struct {
-	Site   string // the user's line, such as "file.go:12"
-	Reason string // in Go's terms, such as "calls time.Now"
-	Hint   string // what to try
+// An identity is what closures must share to share a lift.
+type identity struct {
+	code uintptr
+	typ  reflect.Type
 }
 
-func (r *Refusal) Error() string { return r.Site + ": " + r.Reason + "; " + r.Hint }
-
-// Of lifts fn. Its error is a *Refusal.
+// Of lifts fn. Its error is a *Refusal. Lifts and refusals are both cached.
 func Of(fn any) (*Func, error) {
-	return nil, &Refusal{Site: "?", Reason: "lifting is off", Hint: "the func runs as ordinary Go"}
+	v := reflect.ValueOf(fn)
+	if v.Kind() != reflect.Func || v.IsNil() {
+		return nil, &Refusal{"?", "is nil or not a func", "pass a func"}
+	}
+	if unavailable != nil {
+		r := *unavailable
+		r.Site = siteOf(v.Pointer())
+		return nil, &r
+	}
+	defer runtime.KeepAlive(fn)
+	id, closure := identify(fn)
+	f := cache.find(id, closure)
+	if f == nil {
+		f = cache.add(build(v, id, closure), closure)
+	}
+	if f.refusal != nil {
+		return nil, f.refusal
+	}
+	return f, nil
 }
 
 // Captured returns the present value of each of f.IR.Captures for the closure fn.
 // It fails if f no longer fits fn, and the caller then asks Of again.
-func (f *Func) Captured(fn any) (values []ir.Captured, ok bool) { return nil, false }
+func (f *Func) Captured(fn any) (values []ir.Captured, ok bool) {
+	if reflect.TypeOf(fn) != f.identity.typ {
+		return nil, false
+	}
+	defer runtime.KeepAlive(fn)
+	id, closure := identify(fn)
+	values = make([]ir.Captured, len(f.IR.Captures))
+	if id != f.identity || !f.reader.read(closure, values) {
+		return nil, false
+	}
+	return values, true
+}
+
+// escaped is never set. The compiler can't know that, so it keeps the closures
+// given to identify on the heap, where they don't move.
+var escaped *any
+
+// identify returns the identity of fn and the address of its closure.
+func identify(fn any) (identity, uintptr) {
+	if escaped != nil {
+		*escaped = fn
+	}
+	id := identity{typ: reflect.TypeOf(fn)}
+	closure := (*[2]*uintptr)(unsafe.Pointer(&fn))[1]
+	if closure != nil {
+		id.code = *closure
+	}
+	return id, uintptr(unsafe.Pointer(closure))
+}
+
+// unavailable says why nothing lifts in this process, or is nil.
+var unavailable = availability(os.Getenv("RANGEFUSE_LIFT"), runtime.GOARCH, runtime.Version())
+
+func availability(setting, arch, version string) *Refusal {
+	tested := func(release string) bool {
+		rest, ok := strings.CutPrefix(version, release)
+		return ok && (rest == "" || rest[0] == '.' || rest[0] == ' ')
+	}
+	switch {
+	case setting == "off":
+		return &Refusal{Reason: "lifting is turned off", Hint: "unset RANGEFUSE_LIFT"}
+	case arch != "amd64":
+		return &Refusal{Reason: "is compiled for " + arch, Hint: "funcs lift on amd64"}
+	case !tested("go1.26") && !tested("go1.27"):
+		return &Refusal{Reason: "is compiled by " + version, Hint: "build with Go 1.26 or 1.27"}
+	}
+	return nil
+}
+
+// The cache holds at most this much.
+const (
+	maxCached   = 4096
+	maxVariants = 64 // of one identity, such as a wrapper around many funcs
+)
+
+var cache lifts
+
+// lifts is a cache. Its lists are never changed, only replaced.
+type lifts struct {
+	mu       sync.RWMutex
+	variants map[identity][]*Func
+	count    int
+}
+
+func (c *lifts) find(id identity, closure uintptr) *Func {
+	c.mu.RLock()
+	variants := c.variants[id]
+	c.mu.RUnlock()
+	return fitting(variants, closure)
+}
+
+// add returns f, or its equal if another goroutine got there first.
+func (c *lifts) add(f *Func, closure uintptr) *Func {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.variants == nil || c.count >= maxCached {
+		c.variants, c.count = map[identity][]*Func{}, 0
+	}
+	old := c.variants[f.identity]
+	if first := fitting(old, closure); first != nil {
+		return first
+	}
+	kept := old[:min(len(old), maxVariants-1)]
+	c.variants[f.identity] = append([]*Func{f}, kept...)
+	c.count += 1 + len(kept) - len(old)
+	return f
+}
+
+func fitting(variants []*Func, closure uintptr) *Func {
+	for _, f := range variants {
+		if f.reader.read(closure, nil) {
+			return f
+		}
+	}
+	return nil
+}

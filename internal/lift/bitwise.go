@@ -1,0 +1,157 @@
+package lift
+
+import (
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"golang.org/x/arch/x86/x86asm"
+)
+
+// bitwiseOps gives the operation at the heart of an instruction.
+var bitwiseOps = map[x86asm.Op]ir.Op{
+	x86asm.AND: ir.And, x86asm.OR: ir.Or, x86asm.XOR: ir.Xor,
+	x86asm.SHL: ir.Shl, x86asm.SHR: ir.ShrU, x86asm.SAR: ir.ShrS,
+	x86asm.SHLX: ir.Shl, x86asm.SHRX: ir.ShrU, x86asm.SARX: ir.ShrS,
+	x86asm.BTS: ir.Or, x86asm.BTC: ir.Xor, x86asm.BTR: ir.And,
+	x86asm.BLSR: ir.And, x86asm.BLSMSK: ir.Xor,
+	x86asm.POPCNT: ir.OnesCount, x86asm.LZCNT: ir.LeadingZeros, x86asm.TZCNT: ir.TrailingZeros,
+}
+
+// bitwise executes an operation on bits, and reports whether this is one.
+func (in instruction) bitwise() bool {
+	l, op := in.lifter, bitwiseOps[in.node.Op]
+	source := func(i int) *ir.Value { return in.get(i, in.typeOf(0)) }
+	logical := func(v *ir.Value, kept ...flag) { in.finish(v, l.tested(v).only(kept...)) }
+	switch in.node.Op {
+	case x86asm.AND, x86asm.OR, x86asm.XOR:
+		v := l.Op(op, source(0), source(1))
+		in.finish(v, l.tested(v))
+	case x86asm.TEST:
+		in.s.flags = l.tested(l.Op(ir.And, source(0), source(1)))
+	case x86asm.NOT:
+		in.put(0, l.not(source(0)))
+	case x86asm.ANDN:
+		v := l.Op(ir.And, l.not(source(1)), source(2))
+		in.finish(v, l.tested(v))
+	case x86asm.BLSR, x86asm.BLSMSK:
+		logical(l.Op(op, source(1), l.OpConst(ir.Sub, source(1), 1)), zero, sign)
+	case x86asm.BLSI:
+		logical(l.Op(ir.And, source(1), l.OpConst(ir.Mul, source(1), ir.I64.Mask())), zero, sign)
+	case x86asm.SHL, x86asm.SHR, x86asm.SAR:
+		in.finish(in.shift(op, source(0), 1), nil)
+	case x86asm.SHLX, x86asm.SHRX, x86asm.SARX:
+		in.put(0, in.shift(op, source(1), 2))
+	case x86asm.ROL:
+		in.finish(l.rotate(ir.Shl, source(0), source(1)), nil)
+	case x86asm.ROR:
+		in.finish(l.rotate(ir.ShrU, source(0), source(1)), nil)
+	case x86asm.RORX:
+		in.put(0, l.rotate(ir.ShrU, source(1), source(2)))
+	case x86asm.RCR:
+		in.halveSum()
+	case x86asm.BT, x86asm.BTS, x86asm.BTC, x86asm.BTR:
+		in.testBit(op)
+	case x86asm.POPCNT, x86asm.LZCNT, x86asm.TZCNT:
+		logical(l.Op(op, source(1)), zero)
+	case x86asm.BSF, x86asm.BSR:
+		in.scanBits()
+	case x86asm.BSWAP:
+		in.put(0, l.swapBytes(source(0)))
+	case x86asm.MOVBE:
+		in.put(0, l.swapBytes(source(1)))
+	default:
+		return false
+	}
+	return true
+}
+
+// shift shifts x by an operand. The machine takes the count modulo 32 even for a narrower x.
+func (in instruction) shift(op ir.Op, x *ir.Value, count int) *ir.Value {
+	l, t := in.lifter, max(x.Type, ir.I32)
+	ext := ir.ZeroExt
+	if op == ir.ShrS {
+		ext = ir.SignExt
+	}
+	return l.Resize(x.Type, l.Op(op, l.Convert(ext, t, x), in.get(count, t)))
+}
+
+// rotate rotates x in the direction of the shift op.
+func (l *lifter) rotate(op ir.Op, x, count *ir.Value) *ir.Value {
+	back := l.OpConst(ir.Mul, count, count.Type.Mask())
+	return l.Op(ir.Or, l.Op(op, x, count), l.Op(ir.Shl+ir.ShrU-op, x, back))
+}
+
+// halveSum executes the RCR by 1 that follows an ADD, to average without overflow.
+func (in instruction) halveSum() {
+	l, c := in.lifter, in.s.flags.get(carry)
+	sum, count := in.operands()
+	switch {
+	case !count.IsConst(1):
+		in.unknownInstruction()
+	case c.Op == ir.LtU && c.Args[0] == sum:
+		in.finish(l.Average(c.Args[1], l.Op(ir.Sub, sum, c.Args[1])), nil)
+	default:
+		top := l.OpConst(ir.Mul, l.as(sum.Type, c), sum.Type.SignBit())
+		in.finish(l.Op(ir.Or, l.OpConst(ir.ShrU, sum, 1), top), nil)
+	}
+}
+
+// testBit copies a bit to the carry and, but for BT, changes it by op.
+func (in instruction) testBit(op ir.Op) {
+	_, inMemory := in.Args[0].(x86asm.Mem)
+	if _, byRegister := in.Args[1].(x86asm.Reg); inMemory && byRegister {
+		in.unknownInstruction() // that reaches beyond the operand
+	}
+	l := in.lifter
+	x, n := in.operands()
+	bit := l.Op(ir.Shl, l.Const(x.Type, 1), n)
+	isSet := l.bitsAsCases(x, n, in.s.path)
+	if isSet == nil {
+		isSet = l.not(l.OpConst(ir.Eq, l.Op(ir.And, x, bit), 0))
+	}
+	in.s.flags = just(carry, isSet)
+	if in.node.Op == x86asm.BTR {
+		bit = l.not(bit)
+	}
+	if in.node.Op != x86asm.BT {
+		in.put(0, l.Op(op, x, bit))
+	}
+}
+
+// bitsAsCases tests bit n of a constant mask by comparing n, which needs no wide
+// lanes. It returns nil if that would take many comparisons.
+func (l *lifter) bitsAsCases(mask, n *ir.Value, path cond) *ir.Value {
+	const maxSpans = 4
+	if mask.Op != ir.Const {
+		return nil
+	}
+	possible := members(l.valuesOf(n, path), 64)
+	var set ir.Set
+	for _, i := range possible {
+		if mask.Imm>>(i%uint64(mask.Type.Bits()))&1 == 1 {
+			set = set.Union(ir.Set{{Lo: i, Hi: i}})
+		}
+	}
+	if possible == nil || len(set) > maxSpans {
+		return nil
+	}
+	return l.In(n, set)
+}
+
+// scanBits executes BSF or BSR. Compiled code doesn't use the result for a zero.
+func (in instruction) scanBits() {
+	l := in.lifter
+	x := in.get(1, in.typeOf(0))
+	v := l.Op(ir.TrailingZeros, x)
+	if in.node.Op == x86asm.BSR {
+		v = l.Op(ir.Sub, l.Const(x.Type, uint64(x.Type.Bits()-1)), l.Op(ir.LeadingZeros, x))
+	}
+	in.finish(v, l.tested(x).only(zero))
+}
+
+// swapBytes exchanges neighbouring bytes, then pairs of bytes, then fours.
+func (l *lifter) swapBytes(x *ir.Value) *ir.Value {
+	for k := uint64(8); k < uint64(x.Type.Bits()); k *= 2 {
+		mask := ir.I64.Mask() / (1<<k + 1)
+		x = l.Op(ir.Or, l.OpConst(ir.And, l.OpConst(ir.ShrU, x, k), mask), l.OpConst(ir.Shl, l.OpConst(ir.And, x, mask), k))
+	}
+	return x
+}

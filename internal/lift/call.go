@@ -1,0 +1,152 @@
+package lift
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+// call executes a call, and forgets the callee's frame.
+func (l *lifter) call(s *state, target *ir.Value) {
+	top := l.Op(ir.Sub, s.get(rsp), l.stack)
+	if top.Op != ir.Const {
+		refuse("moves its stack in a way that isn't modelled", "write this line another way")
+	}
+	l.moveStack(s, -8)
+	l.jump(s, target)
+	if s.path != never {
+		s.set(rsp, l.Op(ir.Add, l.stack, top))
+		s.slots = slices.DeleteFunc(s.slots, func(s slot) bool { return s.at < place(top.Imm) })
+		s.flags = nil
+	}
+}
+
+// jump executes the function at target. The return address is already on the stack.
+func (l *lifter) jump(s *state, target *ir.Value) {
+	if s.path == never {
+		return
+	}
+	switch c, isCell := target.Ref.(*cell); {
+	case target.Op == ir.Const:
+		l.invoke(s, uintptr(target.Imm))
+	case isCell:
+		l.invoke(s, uintptr(c.fix()))
+	case target.Op == ir.Select:
+		l.split(s, target, l.jump)
+	default:
+		refuse("calls a func that it looks up", "choose the func with a switch, or before the pipeline")
+	}
+}
+
+func (l *lifter) invoke(s *state, entry uintptr) {
+	f := l.functionAt(entry)
+	if l.emulate(s, f) {
+		return
+	}
+	refuseRuntime(f.name)
+	if len(l.callers) == maxDepth {
+		refuse("is recursive, or nests its calls too deeply", "write it as a loop")
+	}
+	pc := l.pc
+	l.callers = append(l.callers, pc)
+	switch m, ok := models[f.name]; {
+	case ok && (f.assembly || !m.onStack):
+		l.substitute(s, m)
+	case f.assembly && f.name == "math.archExp":
+		x := l.stackWord(s, 0)
+		if l.enter(s, entry); s.path != never {
+			l.exps[l.as(ir.F64, l.stackWord(s, 1))] = l.as(ir.F64, x)
+		}
+	default:
+		l.enter(s, entry)
+	}
+	l.callers, l.pc = l.callers[:len(l.callers)-1], pc
+}
+
+// isScalarAssembly reports whether f is one of package math's, which is as plain as compiled code.
+func isScalarAssembly(f *function) bool {
+	return f.assembly && strings.HasPrefix(f.name, "math.arch")
+}
+
+// emulate does what f would, if f is one that isn't followed, and reports whether it is.
+func (l *lifter) emulate(s *state, f *function) bool {
+	arg := func(i int) *ir.Value { return l.as(ir.I64, s.get(intRegisters[i])) }
+	switch {
+	case hasAnyPrefix(f.name, "runtime.race", "runtime.checkptr", "runtime.asan", "runtime.msan"):
+	case hasAnyPrefix(f.name, "sync/atomic.StoreUint32", "sync/atomic.AddUint32") && isCounter(arg(0)):
+	case strings.HasPrefix(f.name, "runtime.convT"):
+		// Going on finds the call that the interface was made for, which is the better reason.
+		s.set(rax, l.unknown)
+	case f.name == "math.trigReduce":
+		// Every lane would pay for the arguments past 2^29. Leave those to the real func.
+		l.panics(s)
+	case f.name == "runtime.slicebytetostring" && l.isUnchanging(arg(1)):
+		bytes, length := arg(1), arg(2)
+		s.set(rax, bytes)
+		s.set(rbx, length)
+	case f.name == "runtime.memmove":
+		l.copyBytes(s, arg(0), arg(1), arg(2))
+	case f.name == "runtime.memclrNoHeapPointers":
+		l.copyBytes(s, arg(0), nil, arg(1))
+	default:
+		return false
+	}
+	return true
+}
+
+// isUnchanging reports whether address is outside the stack, where the func can't write.
+func (l *lifter) isUnchanging(address *ir.Value) bool {
+	root := l.rootOf(address)
+	return root != nil && root != l.stack
+}
+
+// copyBytes copies n bytes, or zeros if from is nil.
+func (l *lifter) copyBytes(s *state, to, from, n *ir.Value) {
+	if l.rootOf(to) != l.stack {
+		panic(writesOutside)
+	}
+	if n.Op != ir.Const || n.Imm > 8*maxSlots {
+		refuse("copies a number of elements that varies", "read the elements where they are")
+	}
+	parts := tile(nil, 0, place(n.Imm))
+	for i, part := range parts {
+		if parts[i].v = l.Const(intType(part.size), 0); from != nil {
+			parts[i].v = l.load(s, intType(part.size), l.OpConst(ir.Add, from, uint64(part.at)))
+		}
+	}
+	for _, part := range parts {
+		l.store(s, l.OpConst(ir.Add, to, uint64(part.at)), part.size, part.v)
+	}
+}
+
+// stackAddress returns the address of a word of the arguments, on entry to a function.
+func (l *lifter) stackAddress(s *state, word int) *ir.Value {
+	return l.Op(ir.Add, s.get(rsp), l.Int(8+8*word))
+}
+
+func (l *lifter) stackWord(s *state, word int) *ir.Value {
+	return l.load(s, ir.I64, l.stackAddress(s, word))
+}
+
+// substitute executes a model in place of the function it stands for.
+func (l *lifter) substitute(s *state, m model) {
+	var args []*ir.Value
+	for _, word := range m.words {
+		if m.onStack {
+			args = append(args, l.stackWord(s, word))
+		} else {
+			args = append(args, l.as(ir.I64, s.get(intRegisters[word])))
+		}
+	}
+	for i, v := range args {
+		s.set(intRegisters[i], v)
+	}
+	result := l.stackAddress(s, slices.Max(m.words)+1)
+	l.moveStack(s, -8*len(args)-8) // room for the model to spill its arguments
+	l.enter(s, reflect.ValueOf(m.fn).Pointer())
+	if m.onStack && s.path != never {
+		l.store(s, result, 8, s.get(rax))
+	}
+}

@@ -1,0 +1,164 @@
+package lift
+
+import (
+	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"golang.org/x/arch/x86/x86asm"
+)
+
+// An edge is a state on its way to an instruction, or out of the function if that is nil.
+type edge struct {
+	to *node
+	*state
+}
+
+// A sweep is one pass over a region. It takes the instructions in order, so all
+// that leads to one has arrived, and is merged, before it is executed.
+type sweep struct {
+	*lifter
+	region  *region
+	isLoop  bool
+	waiting map[*node][]*state
+
+	again   []*state // these came back to the loop's head
+	exits   []edge
+	counted bool // a test for leaving the loop was decided by constants
+}
+
+// enter executes the function at entry, and leaves in s the state in which it returns.
+func (l *lifter) enter(s *state, entry uintptr) {
+	f := l.functionAt(entry)
+	l.pc = entry
+	if f.assembly && !isScalarAssembly(f) {
+		refuse("calls "+f.name+", which is written in assembly", "write it in Go")
+	}
+	if f.nodes == nil {
+		l.decode(f)
+	}
+	var returned []*state
+	for _, e := range l.sweep(&f.body, false, s.fork(s.path)).exits {
+		returned = append(returned, e.state)
+	}
+	*s = *l.merge(returned)
+}
+
+func (l *lifter) sweep(r *region, isLoop bool, start *state) *sweep {
+	w := &sweep{lifter: l, region: r, isLoop: isLoop, waiting: map[*node][]*state{}}
+	if isLoop {
+		w.waiting[r.nodes[0]] = []*state{start}
+	} else {
+		w.send(edge{r.nodes[0], start})
+	}
+	for _, n := range r.nodes {
+		states := w.waiting[n]
+		if states == nil {
+			continue
+		}
+		l.pc = n.pc
+		if s := l.merge(states); n.loop != nil && n.loop != r {
+			for _, e := range l.loop(n.loop, s) {
+				w.send(e)
+			}
+		} else {
+			w.step(n, s)
+		}
+	}
+	return w
+}
+
+func (w *sweep) send(e edge) {
+	switch {
+	case e.path == never:
+	case e.to != nil && !e.to.returns:
+		// Whatever happens on the way to the panic, the real func will do it.
+		w.panics(e.state)
+	case w.isLoop && e.to == w.region.nodes[0]:
+		w.again = append(w.again, e.state)
+	case w.region.has[e.to]:
+		w.waiting[e.to] = append(w.waiting[e.to], e.state)
+	default:
+		w.exits = append(w.exits, e)
+	}
+}
+
+func (l *lifter) spend() {
+	if l.steps++; l.steps > maxSteps {
+		refuse("is too long to lift", hintSimpler)
+	}
+}
+
+func (w *sweep) step(n *node, s *state) {
+	w.spend()
+	in := instruction{w.lifter, n, s}
+	_, direct := n.target()
+	switch {
+	case n.Op == x86asm.RET:
+		w.send(edge{nil, s})
+	case n.Op == x86asm.JMP && n.leaves:
+		w.jump(s, in.callee())
+		w.send(edge{nil, s})
+	case n.Op == x86asm.JMP && !direct:
+		w.dispatch(in)
+	case len(n.succs) == 2:
+		w.branch(in)
+	default:
+		in.execute()
+		w.send(edge{n.succs[0], s})
+	}
+}
+
+func (w *sweep) branch(in instruction) {
+	s, taken, fallen := in.s, in.succs[0], in.succs[1]
+	if taken.grows {
+		w.send(edge{fallen, s})
+		return
+	}
+	if fallen.grows {
+		w.send(edge{taken, s})
+		return
+	}
+	test := in.condition()
+	if test.Op == ir.Const && slices.ContainsFunc(in.succs, func(n *node) bool { return n.returns && !w.region.has[n] }) {
+		w.counted = true
+	}
+	c := w.conds.of(w.settle(test, s.path))
+	jumped := s.fork(w.conds.and(s.path, c))
+	s.path = w.conds.and(s.path, w.conds.not(c))
+	w.send(edge{taken, jumped})
+	w.send(edge{fallen, s})
+}
+
+// dispatch executes a jump through a table.
+func (w *sweep) dispatch(in instruction) {
+	const maxCases = 1024
+	mem := in.Args[0].(x86asm.Mem)
+	table, index := in.register(mem.Base), in.register(mem.Index)
+	cases := members(w.valuesOf(index, in.s.path), maxCases)
+	if table.Op != ir.Const || cases == nil {
+		in.unknownInstruction()
+	}
+	sets := map[*node]ir.Set{}
+	for _, i := range cases {
+		pc, _ := tryPeek(table.Imm+displacement(mem)+8*i, 8)
+		to := slices.IndexFunc(in.succs, func(n *node) bool { return uint64(n.pc) == pc })
+		if to < 0 {
+			in.unknownInstruction()
+		}
+		sets[in.succs[to]] = sets[in.succs[to]].Union(ir.Set{{Lo: i, Hi: i}})
+	}
+	// The last case takes all that is left, so that together they make up the path.
+	left := in.s.path
+	for _, to := range in.succs {
+		set, ok := sets[to]
+		if !ok {
+			continue
+		}
+		c := always
+		if delete(sets, to); len(sets) > 0 {
+			c = w.conds.of(w.In(index, set))
+		}
+		w.send(edge{to, in.s.fork(w.conds.and(left, c))})
+		left = w.conds.and(left, w.conds.not(c))
+	}
+}

@@ -1,0 +1,193 @@
+package lift
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/arch/x86/x86asm"
+)
+
+// A function is the control-flow graph of some machine code.
+type function struct {
+	name     string
+	entry    uintptr
+	assembly bool
+	nodes    map[uintptr]*node
+	body     region
+}
+
+// A node is one instruction. One that can't be decoded has no Op.
+type node struct {
+	x86asm.Inst
+	pc           uintptr
+	succs, preds []*node // of a conditional jump, the successor where it is taken comes first
+	order        int     // in reverse postorder
+
+	leaves  bool    // it returns, or makes a tail call
+	returns bool    // it can reach one that leaves; the others are on their way to a panic
+	grows   bool    // it is on its way to growing the stack, which changes nothing
+	loop    *region // that it is the head of
+}
+
+// A region is a loop, or the whole of a function.
+type region struct {
+	nodes []*node // in order, and so the head first
+	has   map[*node]bool
+}
+
+func (n *node) next() uintptr { return n.pc + uintptr(n.Len) }
+
+// target returns where a direct jump or call goes.
+func (n *node) target() (uintptr, bool) {
+	rel, ok := n.Args[0].(x86asm.Rel)
+	return n.next() + uintptr(rel), ok
+}
+
+// functionAt returns the function that starts at entry, not yet decoded.
+func (l *lifter) functionAt(entry uintptr) *function {
+	f := l.functions[entry]
+	if f == nil {
+		frame := outermost(entry)
+		f = &function{name: frame.Function, entry: entry, assembly: strings.HasSuffix(frame.File, ".s")}
+		l.functions[entry] = f
+	}
+	return f
+}
+
+func (f *function) contains(pc uintptr) bool {
+	in := runtime.FuncForPC(pc)
+	return in != nil && in.Entry() == f.entry
+}
+
+// decode builds the graph of f.
+func (l *lifter) decode(f *function) {
+	if !f.contains(f.entry) {
+		refuse("calls code that isn't a Go func", hintEffects)
+	}
+	f.nodes = map[uintptr]*node{}
+	var visit func(pc uintptr, before *trail) *node
+	visit = func(pc uintptr, before *trail) *node {
+		if n := f.nodes[pc]; n != nil {
+			return n
+		}
+		l.spend()
+		n := &node{pc: pc}
+		f.nodes[pc] = n
+		if inst, err := x86asm.Decode(bytesAt(uint64(pc), 15), 64); err == nil {
+			n.Inst = inst
+		}
+		here := &trail{n, before}
+		for _, to := range l.successors(f, here) {
+			succ := visit(to, here)
+			n.succs, succ.preds = append(n.succs, succ), append(succ.preds, n)
+		}
+		n.grows = n.grows || len(n.succs) == 1 && n.succs[0].grows
+		f.body.nodes = append(f.body.nodes, n)
+		return n
+	}
+	visit(f.entry, nil)
+
+	slices.Reverse(f.body.nodes)
+	for i, n := range f.body.nodes {
+		n.order = i
+	}
+	f.body.has = reaching(nil, slices.DeleteFunc(slices.Clone(f.body.nodes), func(n *node) bool { return !n.leaves }))
+	for n := range f.body.has {
+		n.returns = true
+	}
+	f.findLoops()
+}
+
+// A trail is the instructions by which decoding came to one, last first.
+type trail struct {
+	*node
+	before *trail
+}
+
+// successors returns where control can go after n, within f.
+func (l *lifter) successors(f *function, n *trail) []uintptr {
+	target, direct := n.target()
+	switch {
+	case n.Op == 0 || n.Op == x86asm.RET:
+		n.leaves = true
+		return nil
+	case n.Op == x86asm.UD2 || n.Op == x86asm.INT:
+		return nil
+	case n.Op == x86asm.CALL && direct:
+		name := l.functionAt(target).name
+		n.grows = strings.HasPrefix(name, "runtime.morestack")
+		if n.grows || hasAnyPrefix(name, "runtime.panic", "runtime.gopanic", "runtime.goPanic") {
+			return nil
+		}
+	case n.Op == x86asm.JMP && direct && f.contains(target):
+		return []uintptr{target}
+	case n.Op == x86asm.JMP:
+		targets := f.jumpTable(n)
+		n.leaves = targets == nil
+		return targets
+	case direct:
+		return []uintptr{target, n.next()}
+	}
+	if !f.contains(n.next()) {
+		return nil
+	}
+	return []uintptr{n.next()}
+}
+
+// jumpTable returns all that an indexed jump might reach, and perhaps more: a
+// table's end isn't marked. Executing the jump checks that nothing was missed.
+func (f *function) jumpTable(jump *trail) []uintptr {
+	mem, ok := jump.Args[0].(x86asm.Mem)
+	if !ok || mem.Scale != 8 {
+		return nil
+	}
+	lea := jump
+	for lea != nil && (lea.Op != x86asm.LEA || lea.Args[0] != mem.Base) {
+		lea = lea.before
+	}
+	if lea == nil || lea.Args[1].(x86asm.Mem).Base != x86asm.RIP {
+		return nil
+	}
+	var targets []uintptr
+	for at := uint64(lea.next()) + displacement(lea.Args[1].(x86asm.Mem)); ; at += 8 {
+		pc, ok := tryPeek(at, 8)
+		if !ok || !f.contains(uintptr(pc)) || uintptr(pc) == f.entry {
+			return targets
+		}
+		if !slices.Contains(targets, uintptr(pc)) {
+			targets = append(targets, uintptr(pc))
+		}
+	}
+}
+
+// reaching returns the nodes that lead to one of ends without passing through stop, and stop.
+func reaching(stop *node, ends []*node) map[*node]bool {
+	found := map[*node]bool{}
+	for ; len(ends) > 0; ends = ends[1:] {
+		if n := ends[0]; !found[n] {
+			if found[n] = true; n != stop {
+				ends = append(ends, n.preds...)
+			}
+		}
+	}
+	return found
+}
+
+func (f *function) findLoops() {
+	for _, head := range f.body.nodes {
+		latches := slices.DeleteFunc(slices.Clone(head.preds), func(n *node) bool { return n.order < head.order })
+		if len(latches) == 0 || !head.returns {
+			continue
+		}
+		head.loop = &region{has: reaching(head, latches)}
+		for _, n := range f.body.nodes {
+			if head.loop.has[n] {
+				head.loop.nodes = append(head.loop.nodes, n)
+			}
+		}
+		if head.loop.nodes[0] != head {
+			refuse("jumps into the middle of a loop", "write the loop with for")
+		}
+	}
+}

@@ -1,0 +1,10 @@
+package lift
+
+// describe fills in l from the linker's symbols.
+//
+//go:noescape
+func describe(l *layout)
+
+// peek reads 1, 2, 4 or 8 bytes. It is assembly so that neither the collector
+// nor the race detector takes the address for a pointer.
+func peek(address uint64, size int) uint64

@@ -1,0 +1,118 @@
+package lift
+
+import (
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"golang.org/x/arch/x86/x86asm"
+)
+
+// arithmetic executes integer arithmetic, and reports whether this is some.
+func (in instruction) arithmetic() bool {
+	switch op := in.node.Op; op {
+	case x86asm.ADD:
+		x, y := in.operands()
+		in.add(x, y)
+	case x86asm.SUB:
+		x, y := in.operands()
+		in.finish(in.lifter.Op(ir.Sub, x, y), in.compared(x, y))
+	case x86asm.CMP:
+		in.s.flags = in.compared(in.operands())
+	case x86asm.NEG:
+		x := in.get(0, in.typeOf(0))
+		in.finish(in.OpConst(ir.Mul, x, x.Type.Mask()), in.compared(in.Const(x.Type, 0), x))
+	case x86asm.INC, x86asm.DEC:
+		x := in.get(0, in.typeOf(0))
+		y := in.Const(x.Type, 1)
+		if op == x86asm.DEC {
+			y = in.Const(x.Type, x.Type.Mask())
+		}
+		in.add(x, y)
+		in.s.flags = in.s.flags.only(overflow, zero, sign, less, lessOrEqual)
+	case x86asm.ADC, x86asm.SBB:
+		in.withCarry()
+	case x86asm.IMUL, x86asm.MUL, x86asm.MULX:
+		in.multiply()
+	case x86asm.DIV, x86asm.IDIV:
+		in.divide()
+	case x86asm.CWD:
+		in.putRegister(rdx, in.signOf(in.register(x86asm.AX)))
+	case x86asm.CDQ:
+		in.putRegister(rdx, in.signOf(in.register(x86asm.EAX)))
+	case x86asm.CQO:
+		in.putRegister(rdx, in.signOf(in.register(x86asm.RAX)))
+	default:
+		return false
+	}
+	return true
+}
+
+// finish writes the result and the flags.
+func (in instruction) finish(v *ir.Value, fs flags) {
+	in.put(0, v)
+	in.s.flags = fs
+}
+
+func (in instruction) add(x, y *ir.Value) {
+	sum := in.lifter.Op(ir.Add, x, y)
+	in.finish(sum, in.added(x, y, sum))
+}
+
+func (l *lifter) signOf(x *ir.Value) *ir.Value {
+	return l.OpConst(ir.ShrS, x, uint64(x.Type.Bits()-1))
+}
+
+func (in instruction) withCarry() {
+	l, c := in.lifter, in.s.flags.get(carry)
+	x, y := in.operands()
+	t := x.Type
+	if in.node.Op == x86asm.SBB && x == y { // the carry as a mask
+		in.finish(l.Op(ir.Select, c, l.Const(t, t.Mask()), l.Const(t, 0)), just(carry, c))
+		return
+	}
+	v := l.Op(ir.Add, l.Op(ir.Add, x, y), l.as(t, c))
+	low, high := v, x // it carries if low is below high, or equal and a carry came in
+	if in.node.Op == x86asm.SBB {
+		v, low, high = l.Op(ir.Sub, l.Op(ir.Sub, x, y), l.as(t, c)), x, y
+	}
+	in.finish(v, just(carry, l.Op(ir.Or, l.Op(ir.LtU, low, high), l.Op(ir.And, c, l.Op(ir.Eq, low, high)))))
+}
+
+func (in instruction) multiply() {
+	l, t := in.lifter, in.typeOf(0)
+	switch {
+	case in.node.Op == x86asm.MULX:
+		x, y := l.as(t, in.s.get(rdx)), in.get(2, t)
+		in.put(1, l.Op(ir.Mul, x, y))
+		in.put(0, l.Op(ir.MulHiU, x, y))
+	case in.Args[2] != nil:
+		in.finish(l.Op(ir.Mul, in.get(1, t), in.get(2, t)), nil)
+	case in.Args[1] != nil:
+		in.finish(l.Op(ir.Mul, in.get(0, t), in.get(1, t)), nil)
+	case t == ir.I8:
+		in.unknownInstruction()
+	default:
+		x, y := l.as(t, in.s.get(rax)), in.get(0, t)
+		high := l.Op(ir.MulHiU, x, y)
+		in.s.flags = just(overflow, l.not(l.OpConst(ir.Eq, high, 0)))
+		if in.node.Op == x86asm.IMUL {
+			high, in.s.flags = l.Op(ir.MulHiS, x, y), nil
+		}
+		in.putRegister(rax, l.Op(ir.Mul, x, y))
+		in.putRegister(rdx, high)
+	}
+}
+
+// divide executes a division. Compiled code has already stepped around the divisors that trap.
+func (in instruction) divide() {
+	l, t := in.lifter, in.typeOf(0)
+	x, y := l.as(t, in.s.get(rax)), in.get(0, t)
+	div, rem, high := ir.DivU, ir.RemU, l.Const(t, 0)
+	if in.node.Op == x86asm.IDIV {
+		div, rem, high = ir.DivS, ir.RemS, l.signOf(x)
+	}
+	if t == ir.I8 || l.as(t, in.s.get(rdx)) != high {
+		refuse("divides a 128-bit number", "keep the dividend within 64 bits")
+	}
+	in.putRegister(rax, l.Op(div, x, y))
+	in.putRegister(rdx, l.Op(rem, x, y))
+	in.s.flags = nil
+}

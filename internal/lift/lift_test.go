@@ -1,0 +1,41 @@
+package lift
+
+import (
+	"reflect"
+	"testing"
+)
+
+func skipIfUnavailable(t testing.TB) {
+	t.Helper()
+	if unavailable != nil {
+		t.Skip(unavailable.Reason)
+	}
+}
+
+// mustLift lifts fn, and compares the two on many more arguments than Of does, panics included.
+func mustLift(t *testing.T, fn any) *Func {
+	t.Helper()
+	skipIfUnavailable(t)
+	f, err := Of(fn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := agree(f, fn, 300); err != nil {
+		t.Fatalf("%v in\n%v", err, f.IR)
+	}
+	return f
+}
+
+func agree(f *Func, fn any, count int) error {
+	captured, ok := f.Captured(fn)
+	if !ok {
+		return &Refusal{Reason: "the lift doesn't fit its own closure"}
+	}
+	trials := newTrials(f.IR, captured, reflect.ValueOf(fn), checkBudget)
+	for range count {
+		if err := trials.run(true); err != nil {
+			return err
+		}
+	}
+	return nil
+}

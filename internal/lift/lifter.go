@@ -1,0 +1,144 @@
+package lift
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+// A lift gives up past these limits, which so bound its time and memory.
+const (
+	maxSteps  = 100_000 // instructions executed, over all paths and trials of loops
+	maxDepth  = 32      // calls in progress
+	maxSlots  = 1024    // values in registers and on the stack
+	maxConds  = 100_000 // operations on path conditions
+	maxValues = 5000    // in the IR that comes out
+)
+
+// A lifter executes one func on symbols.
+type lifter struct {
+	ir.Builder
+	conds conds
+
+	stack   *ir.Value           // the stack pointer on entry
+	g       *ir.Value           // the running goroutine
+	unknown *ir.Value           // stands for anything on which no result may depend
+	groups  map[*ir.Value]int64 // the address of each slice parameter, and the size of its elements
+	counts  map[*ir.Value]bool  // lengths and loop counters, which are never negative
+
+	cells []*cell // the closure itself first, and each after its parent
+	loads map[access][]guarded
+	exps  map[*ir.Value]*ir.Value // the argument behind each result of math.Exp
+
+	fault cond // the paths that have ended in a panic
+
+	functions map[uintptr]*function
+	callers   []uintptr // the calls in progress, outermost first
+	pc        uintptr
+	steps     int
+}
+
+// An opaque is the Ref of an Input that must be gone from the finished IR.
+type opaque string
+
+// build lifts fn, or records why it can't.
+func build(fn reflect.Value, id identity, closure uintptr) (f *Func) {
+	l := &lifter{
+		groups:    map[*ir.Value]int64{},
+		counts:    map[*ir.Value]bool{},
+		loads:     map[access][]guarded{},
+		exps:      map[*ir.Value]*ir.Value{},
+		functions: map[uintptr]*function{},
+		pc:        id.code,
+	}
+	l.conds = newConds(&l.Builder)
+	l.stack = l.Input(ir.I64, opaque("the address of a local variable"), 0)
+	l.g = l.Input(ir.I64, opaque("the running goroutine"), 0)
+	l.unknown = l.Input(ir.I64, opaque("the address of new memory"), 0)
+	l.addCell(&cell{typ: ir.I64, now: uint64(closure)})
+
+	f = &Func{identity: id}
+	defer func() {
+		if p := recover(); p != nil {
+			why, ok := p.(objection)
+			if !ok { // a bug here must cost speed, not the program
+				why = objection{fmt.Sprint(internalError, p), "please report this"}
+			}
+			f.IR, f.reader, f.refusal = nil, newReader(l.cells, nil), l.explain(why)
+		}
+	}()
+
+	raw := l.lift(id)
+	l.pc = id.code
+	f.IR = tidy(raw, nil)
+	f.reader = newReader(l.cells, f.IR.Captures)
+	check(f, fn)
+	if len(l.exps) > 0 { // only now, since the check wants every bit
+		f.IR = tidy(raw, l.shortenExp)
+		f.reader = newReader(l.cells, f.IR.Captures)
+	}
+	return f
+}
+
+// lift calls the func on its Params.
+func (l *lifter) lift(id identity) *ir.Func {
+	sig := signatureOf(id.typ)
+	s := &state{path: always}
+	s.set(rsp, l.stack)
+	s.set(r14, l.g)
+	s.set(rdx, l.cells[0].value)
+	s.set(xmm(15), l.Int(0))
+	s.set(xmm(15)+8, l.Int(0))
+
+	f := &ir.Func{}
+	for _, p := range sig.params {
+		f.Params = append(f.Params, l.pass(s, p, len(f.Params))...)
+	}
+	l.enter(s, id.code)
+	for i, field := range sig.result.fields {
+		f.Results = append(f.Results, l.result(s, sig.result.places[i], field.Type))
+	}
+	f.Fault = l.conds.value(l.fault)
+	return f
+}
+
+// A param is the Ref of one of a func's Params, whose Imm is its index.
+type param struct{}
+
+// pass makes the Params for one Go parameter, and puts them where the func looks.
+func (l *lifter) pass(s *state, p operand, first int) []*ir.Value {
+	var params []*ir.Value
+	for i, field := range p.fields {
+		params = append(params, l.Input(field.Type, param{}, uint64(first+i)))
+	}
+	words := params
+	if p.typ.Kind() == reflect.Slice {
+		l.groups[params[0]] = int64(p.typ.Elem().Size())
+		l.counts[params[1]] = true
+		words = []*ir.Value{params[0], params[1], params[1]}
+	}
+	for i, at := range p.places {
+		if at >= registers {
+			s.set(at, words[i])
+		} else {
+			l.write(s, at, words[i].Type.Size(), words[i])
+		}
+	}
+	return params
+}
+
+func (l *lifter) result(s *state, at place, t ir.Type) *ir.Value {
+	if s.path == never {
+		return l.Const(t, 0)
+	}
+	v := s.get(at)
+	if at < registers {
+		v = l.read(s, at, t.Size())
+	}
+	if t != ir.Bool {
+		return l.as(t, v)
+	}
+	isFalse := l.conds.of(l.OpConst(ir.Eq, l.as(ir.I8, v), 0))
+	return l.conds.value(l.conds.restrict(l.conds.not(isFalse), s.path))
+}

@@ -1,0 +1,218 @@
+package lift
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+var (
+	strayPointer    = objection{"reads through a pointer that it computes or looks up", hintTables}
+	atomicOperation = objection{"uses an atomic operation", hintEffects}
+)
+
+// rootOf returns the pointer that v is an offset from: the stack pointer, a
+// group's address or a cell. It returns nil if there is none.
+func (l *lifter) rootOf(v *ir.Value) *ir.Value {
+	if v.Type != ir.I64 {
+		return nil
+	}
+	s := ir.SumOf(v)
+	var best *cell
+	for _, term := range s.Terms {
+		if term.Times != 1 {
+			continue
+		}
+		if _, ok := l.groups[term.X]; ok || term.X == l.stack {
+			return term.X
+		}
+		if c, ok := term.X.Ref.(*cell); ok && (best == nil || c.now > best.now) && c.isPointer() {
+			best = c
+		}
+	}
+	if _, static := image.sectionOf(s.Const); static || best == nil {
+		return nil
+	}
+	return best.value
+}
+
+// choiceIn returns the Select between pointers that address is an offset from, or nil.
+func (l *lifter) choiceIn(address *ir.Value) *ir.Value {
+	for _, term := range ir.SumOf(address).Terms {
+		if term.Times == 1 && term.X.Op == ir.Select && slices.ContainsFunc(term.X.Args[1:], func(arm *ir.Value) bool {
+			_, static := image.sectionOf(ir.SumOf(arm).Const)
+			return static || l.rootOf(arm) != nil || l.choiceIn(arm) != nil
+		}) {
+			return term.X
+		}
+	}
+	return nil
+}
+
+// eachChoice runs step on every address that a Select between pointers may give.
+func (l *lifter) eachChoice(s *state, address, choice *ir.Value, step func(s *state, address *ir.Value)) {
+	offset := l.Op(ir.Sub, address, choice)
+	l.split(s, choice, func(s *state, arm *ir.Value) { step(s, l.Op(ir.Add, arm, offset)) })
+}
+
+// load reads a t. It may end some of the paths of s.
+func (l *lifter) load(s *state, t ir.Type, address *ir.Value) *ir.Value {
+	if s.path == never {
+		return l.Const(t, 0)
+	}
+	root := l.rootOf(address)
+	if root == nil {
+		return l.loadRootless(s, t, address)
+	}
+	offset := l.Op(ir.Sub, address, root)
+	if root == l.stack {
+		return l.loadLocal(s, t, offset)
+	}
+	if size, ok := l.groups[root]; ok {
+		return l.loadElement(s, t, root, offset, size)
+	}
+
+	p := root.Ref.(*cell)
+	p.narrow(ir.Span{Lo: firstPage, Hi: unpinned.Hi})
+	switch {
+	case offset.Op != ir.Const:
+		return l.loadTable(s, t, p, offset)
+	case l.mayFollow(p, s.path):
+		return l.cellAt(p, offset.Imm, t).value
+	}
+	s.path = never
+	return l.Const(t, 0)
+}
+
+func (l *lifter) loadRootless(s *state, t ir.Type, address *ir.Value) *ir.Value {
+	if choice := l.choiceIn(address); choice != nil {
+		var cases []guarded
+		l.eachChoice(s, address, choice, func(s *state, address *ir.Value) {
+			v := l.load(s, t, address)
+			cases = l.addCase(cases, s.path, plain(v))
+		})
+		return l.as(t, l.choose(cases))
+	}
+	sum := ir.SumOf(address)
+	if in, ok := image.sectionOf(sum.Const); ok {
+		return l.loadStatic(s, t, address, in)
+	}
+	if len(sum.Terms) == 1 && sum.Terms[0].X == l.g {
+		return l.as(t, l.stackGuard(sum.Const))
+	}
+	if !l.isNil(sum) {
+		panic(strayPointer)
+	}
+	l.panics(s)
+	return l.Const(t, 0)
+}
+
+func (l *lifter) stackGuard(offset uint64) *ir.Value {
+	if offset != 16 {
+		refuse("asks the runtime about its goroutine", hintEffects)
+	}
+	return l.unknown
+}
+
+// isNil reports whether address seems to be an offset from nil, for as long as the lift fits.
+func (l *lifter) isNil(address ir.Sum) bool {
+	found := len(address.Terms) == 0
+	for _, term := range address.Terms {
+		if c, ok := term.X.Ref.(*cell); ok && term.Times == 1 && c.now == 0 {
+			c.fix()
+			found = true
+		}
+	}
+	return found
+}
+
+// An access is a Load without its guard.
+type access struct {
+	typ          ir.Type
+	base, offset *ir.Value
+}
+
+// loadElement reads from base + offset, by whole elements of size bytes if it can.
+func (l *lifter) loadElement(s *state, t ir.Type, base, offset *ir.Value, size int64) *ir.Value {
+	key := access{t, base, offset}
+	for _, earlier := range l.loads[key] {
+		if l.conds.implies(s.path, earlier.path) {
+			return earlier.v
+		}
+	}
+	index := ir.SumOf(offset)
+	if size == 0 || slices.ContainsFunc(index.Terms, func(t ir.Term) bool { return int64(t.Times)%size != 0 }) {
+		size = 1
+	}
+	for i, term := range index.Terms {
+		index.Terms[i].Times = uint64(int64(term.Times) / size)
+	}
+	field := (int64(index.Const)%size + size) % size
+	index.Const = uint64((int64(index.Const) - field) / size)
+	v := l.Load(t, base, l.Sum(index), size, field, l.conds.value(s.path))
+	l.loads[key] = append(l.loads[key], guarded{s.path, v})
+	return v
+}
+
+// localPlaces returns the places on the stack that offset may be.
+func (l *lifter) localPlaces(offset *ir.Value, path cond) []place {
+	if offset.Op == ir.Const {
+		return []place{place(offset.Imm)}
+	}
+	const maxPlaces = 256
+	sum, r := ir.SumOf(offset), l.offsets(offset, path)
+	var factors uint64
+	for _, term := range sum.Terms {
+		factors |= term.Times
+	}
+	step := int64(1) << min(bits.TrailingZeros64(factors), 16)
+	if r.size() > 30 || (r.hi-r.lo)/step >= maxPlaces {
+		refuse("indexes a local array that is large, or whose bounds aren't plain", "use a smaller array, or a table outside the func")
+	}
+	var places []place
+	for at := r.lo + (int64(sum.Const)-r.lo)&(step-1); at <= r.hi; at += step {
+		places = append(places, place(at))
+	}
+	return places
+}
+
+func (l *lifter) loadLocal(s *state, t ir.Type, offset *ir.Value) *ir.Value {
+	var v *ir.Value
+	for _, at := range l.localPlaces(offset, s.path) {
+		if x := l.as(t, l.read(s, at, t.Size())); v == nil {
+			v = x
+		} else {
+			v = l.Op(ir.Select, l.OpConst(ir.Eq, offset, uint64(at)), x, v)
+		}
+	}
+	return l.as(t, v)
+}
+
+// store writes size bytes, which must be the func's own.
+func (l *lifter) store(s *state, address *ir.Value, size int, v *ir.Value) {
+	if s.path == never || isCounter(address) {
+		return
+	}
+	if l.rootOf(address) != l.stack {
+		choice := l.choiceIn(address)
+		if choice == nil {
+			panic(writesOutside)
+		}
+		l.eachChoice(s, address, choice, func(s *state, address *ir.Value) { l.store(s, address, size, v) })
+		return
+	}
+	offset := l.Op(ir.Sub, address, l.stack)
+	for _, at := range l.localPlaces(offset, s.path) {
+		if old := l.read(s, at, size); old == nil || offset.Op == ir.Const {
+			l.write(s, at, size, v)
+		} else {
+			l.write(s, at, size, l.pick(l.OpConst(ir.Eq, offset, uint64(at)), v, old))
+		}
+	}
+}
+
+// isCounter reports whether address is that of a coverage counter, which no result depends on.
+func isCounter(address *ir.Value) bool {
+	return address.Op == ir.Const && image.counters.has(address.Imm)
+}

@@ -1,0 +1,145 @@
+package lift
+
+import (
+	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+// A target may copy a table, so it needs the table's extent, which machine code
+// doesn't state. It is taken from the comparisons that guard each read.
+
+const (
+	maxArray = 1 << 30 // the bytes in a table whose size is a constant
+	maxSlice = 1 << 48
+)
+
+var looseIndex = objection{"reads a table at an index whose bounds aren't plain", "index the table directly, with an int"}
+
+// loadStatic reads from a package-level variable or a constant.
+func (l *lifter) loadStatic(s *state, t ir.Type, address *ir.Value, in section) *ir.Value {
+	if address.Op == ir.Const {
+		if image.isConstant(address.Imm) {
+			return l.Const(t, peek(address.Imm, t.Size()))
+		}
+		c := l.cellAt(nil, address.Imm, t)
+		if isScalarAssembly(l.functionAt(outermost(l.pc).Entry)) {
+			return l.Const(t, c.fix()) // package math's own test for FMA
+		}
+		return c.value
+	}
+	if v := l.lookUp(s, t, address); v != nil {
+		return v
+	}
+	r := l.offsets(address, s.path)
+	start, end := max(r.lo, int64(in.start)), min(r.hi+int64(t.Size()), int64(in.end))
+	if r.size() > 60 || r.hi-r.lo > maxArray || start >= end {
+		panic(looseIndex)
+	}
+	base := l.Input(ir.I64, table{address: uint64(start), size: uint64(end - start)}, 0)
+	offset := l.OpConst(ir.Sub, address, uint64(start))
+	return l.loadElement(s, t, base, offset, strideOf(offset))
+}
+
+// lookUp turns a constant table of few values, which is how some switches are
+// compiled, back into comparisons. It returns nil for any other.
+func (l *lifter) lookUp(s *state, t ir.Type, address *ir.Value) *ir.Value {
+	const maxEntries, maxSpans = 256, 10
+	sum := ir.SumOf(address)
+	if len(sum.Terms) != 1 {
+		return nil
+	}
+	index := sum.Terms[0]
+	var entries []uint64
+	sets, spans := map[uint64]ir.Set{}, 0
+	for _, i := range members(l.valuesOf(index.X, s.path), maxEntries) {
+		at := sum.Const + i*index.Times
+		if !image.constants.has(at) {
+			return nil
+		}
+		entry := peek(at, t.Size())
+		old := sets[entry]
+		if old == nil {
+			entries = append(entries, entry)
+		}
+		sets[entry] = old.Union(ir.Set{{Lo: i, Hi: i}})
+		if spans += len(sets[entry]) - len(old); spans > maxSpans {
+			return nil
+		}
+	}
+	if entries == nil {
+		return nil
+	}
+	v := l.Const(t, entries[0])
+	for _, entry := range entries[1:] {
+		v = l.Op(ir.Select, l.In(index.X, sets[entry]), l.Const(t, entry), v)
+	}
+	return v
+}
+
+// strideOf returns the factor of offset's terms that is least, or 1.
+func strideOf(offset *ir.Value) int64 {
+	var strides []int64
+	for _, term := range ir.SumOf(offset).Terms {
+		strides = append(strides, max(int64(term.Times), -int64(term.Times), 1))
+	}
+	if strides == nil {
+		return 1
+	}
+	return slices.Min(strides)
+}
+
+// loadTable reads at an offset from where p points.
+func (l *lifter) loadTable(s *state, t ir.Type, p *cell, offset *ir.Value) *ir.Value {
+	size := int64(t.Size())
+	tab := table{pointer: p, size: maxSlice}
+	if r := l.offsets(offset, s.path); r.hi >= 0 && r.hi < maxArray {
+		tab.size = uint64(r.hi + size)
+	}
+	if tab.length = l.lengthOf(p, offset, s.path); tab.length != nil {
+		tab.stride = uint64(l.checkedStride(s, tab.length.value, offset, size))
+	} else if tab.size == maxSlice {
+		panic(looseIndex)
+	}
+	return l.loadElement(s, t, l.Input(ir.I64, tab, 0), offset, strideOf(offset))
+}
+
+// lengthOf returns the capacity or length that follows p, if p is the pointer of a
+// slice or a string. The sign of that is that the way to the read depends on it.
+func (l *lifter) lengthOf(p *cell, offset *ir.Value, path cond) *cell {
+	used := ir.Order(append(l.conds.atomsOf(path), offset)...)
+	for _, after := range []uint64{8, 16} {
+		c := l.findCell(p.parent, p.offset+after, ir.I64)
+		if c != nil && p != l.cells[0] && c.now < maxSlice && slices.Contains(used, c.value) {
+			return c
+		}
+	}
+	return nil
+}
+
+// checkedStride returns a stride for which size bytes at offset lie within the
+// first length*stride. If the path doesn't show that, the read is checked here.
+func (l *lifter) checkedStride(s *state, length, offset *ir.Value, size int64) int64 {
+	var least int64
+	for _, atom := range l.conds.atomsOf(s.path) {
+		if atom.Op != ir.LtU && atom.Op != ir.LtS || atom.Args[1] != length || !l.conds.implies(s.path, l.conds.of(atom)) {
+			continue
+		}
+		if stride, rest, ok := multipleOf(offset, atom.Args[0]); ok && rest+size <= stride && (least == 0 || stride < least) {
+			least = stride
+		}
+	}
+	if least != 0 {
+		return least
+	}
+	stride := strideOf(offset)
+	if stride > size {
+		panic(looseIndex)
+	}
+	bytes := l.OpConst(ir.Mul, length, uint64(stride))
+	l.require(s, l.Op(ir.LtU, offset, bytes))
+	if size > stride {
+		l.require(s, l.Op(ir.LtU, l.OpConst(ir.Add, offset, uint64(size-1)), bytes))
+	}
+	return stride
+}
