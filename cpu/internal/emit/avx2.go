@@ -143,7 +143,17 @@ func (avx2) packLanes(t ir.Type) int { return min(8, 32/t.Size()) }
 // pack looks up the shuffle that moves the kept lanes to the front.
 func (a avx2) pack(to x86.Mem, v, keep *ir.Value, lane int) {
 	width, n := v.Type.Size(), a.packLanes(v.Type)
-	shuffle := x86.Mem{Base: a.address(packTables()[width]), Index: a.bits(keep, lane, n), Scale: 8}
+	shuffle := x86.Mem{Index: a.bits(keep, lane, n), Scale: 8}
+	if width == 2 { // its rows take 16 bytes
+		shuffle.Index = a.def(x86.LEA, 4, x86.Mem{Base: shuffle.Index, Index: shuffle.Index, Scale: 1})
+	}
+	if width == 2 && isLaneNumber(v) {
+		shuffle.Base = a.address(keptLanes())
+		first := a.def(x86.VPADD.Of(2), 16, a.firstLane(2), a.splat(2, uint64(lane)))
+		a.emit(x86.VSTORE, 16, to, a.def(x86.VPADD.Of(2), 16, first, shuffle))
+		return
+	}
+	shuffle.Base = a.address(packTables()[width])
 	x := a.lanes(v, lane, n)
 	if width >= 4 {
 		a.emit(x86.VSTORE, 32, to, a.vec(x86.VPERMD, a.vec(x86.VPMOVZX[1].Of(4), shuffle), x))
@@ -156,7 +166,6 @@ func (a avx2) pack(to x86.Mem, v, keep *ir.Value, lane int) {
 		a.emit(x86.VMOVFROM.Of(8), 16, to, a.def(x86.VPSHUFB, 16, x, shuffle))
 		return
 	}
-	shuffle.Index = a.update(x86.ADD, 8, shuffle.Index, shuffle.Index)
 	a.emit(x86.VSTORE, 16, to, a.def(x86.VPSHUFB, 16, x, shuffle))
 }
 
@@ -185,4 +194,13 @@ var packTables = sync.OnceValue(func() [9]string {
 	}
 	singles := table(8, 1)
 	return [9]string{1: singles, 2: table(8, 2), 4: singles, 8: table(4, 2)}
+})
+
+// keptLanes has a row for each set of kept lanes that lists them as words.
+var keptLanes = sync.OnceValue(func() string {
+	var rows []byte
+	for _, lane := range []byte(packTables()[1]) {
+		rows = append(rows, lane, 0)
+	}
+	return string(rows)
 })

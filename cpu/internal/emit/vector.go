@@ -142,9 +142,21 @@ func (r *routine) vectorInput(v *ir.Value, part int) x86.Reg {
 		}
 		return r.insertEach(from, width, ref.Stride)
 	}
-	first := r.once(key{form: asVector}, func() x86.Reg { return r.broadcast(width, r.lane) })
-	return r.vec(x86.VPADD.Of(width), first, r.table(width, func(i int) uint64 { return uint64(part*per + i) }))
+	return r.laneNumbers(width, part)
 }
+
+// firstLane returns the number of the step's first lane in each element of a vector.
+func (r *routine) firstLane(width int) x86.Reg {
+	return r.once(key{form: asVector, width: width}, func() x86.Reg { return r.broadcast(width, r.lane) })
+}
+
+func (r *routine) laneNumbers(width, part int) x86.Reg {
+	offsets := r.table(width, func(i int) uint64 { return uint64(part*r.vector/width + i) })
+	return r.vec(x86.VPADD.Of(width), r.firstLane(width), offsets)
+}
+
+// isLaneNumber reports whether v is the low bits of the lane's number.
+func isLaneNumber(v *ir.Value) bool { return v.Op == ir.Trunc && v.Args[0].Ref == schedule.Lane{} }
 
 // insertEach reads a vector one element at a time.
 func (r *routine) insertEach(from x86.Mem, width, stride int) (x x86.Reg) {

@@ -123,6 +123,9 @@ func (r *routine) vectorConversion(v *ir.Value, part int) x86.Reg {
 	case ir.Bitcast:
 		return r.reg(x, part)
 	case ir.Trunc:
+		if isLaneNumber(v) {
+			return r.laneNumbers(to, part)
+		}
 		return r.truncated(x, to, part)
 	case ir.ZeroExt:
 		form = x86.VPMOVZX[from].Of(to)

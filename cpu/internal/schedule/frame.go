@@ -183,7 +183,7 @@ func (b *builder) count(d *kernel.Domain) carry {
 }
 
 // inherit returns v, a value of the parent, for loops over f. A rank stays a
-// 32-bit lane number until it has been moved.
+// 16-bit lane number until it has been moved.
 func (f *frame) inherit(v *ir.Value) *ir.Value {
 	if f.uniforms.Has(v) {
 		return v
@@ -199,6 +199,8 @@ func (f *frame) inherit(v *ir.Value) *ir.Value {
 		got = f.loaded(ir.Bool, f.inherit(f.stored(v)))
 	case f.domain.Kind == kernel.Slice:
 		got = f.sample(v)
+	case v == f.lane():
+		got = f.Convert(ir.ZeroExt, ir.I32, f.pack(f.Convert(ir.Trunc, ir.I16, v)))
 	default:
 		got = f.pack(v)
 	}

@@ -16,6 +16,9 @@ import (
 // a column that far past its last lane, and read one lane before its first.
 const MaxStep = 64
 
+// MaxTile is the most lanes in a tile, whose numbers then fit 16 bits.
+const MaxTile = 1 << 16
+
 // A Slot is the offset of one scalar, zero-extended to 8 bytes.
 type Slot int
 
@@ -105,7 +108,6 @@ type Stop struct {
 type Options struct {
 	Tile       int // lanes, or 0 for as many as TileBytes hold
 	TileBytes  int
-	MaxTile    int
 	Vectorizes func(*ir.Value) bool // whether an operation has a vector form
 }
 

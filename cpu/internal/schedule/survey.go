@@ -48,8 +48,8 @@ func (b *builder) survey() {
 	for _, stride := range strides {
 		read += stride
 	}
-	if b.made.Tile = min(b.Tile, b.MaxTile); b.Tile <= 0 {
-		b.made.Tile = min(max(b.TileBytes/max(read, written, 1)&^(MaxStep-1), MaxStep), b.MaxTile)
+	if b.made.Tile = min(b.Tile, MaxTile); b.Tile <= 0 {
+		b.made.Tile = min(max(b.TileBytes/max(read, written, 1)&^(MaxStep-1), MaxStep), MaxTile)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/kernel/kerneltest"
@@ -35,9 +36,13 @@ func BenchmarkKernels(b *testing.B) {
 			k.Builder = newTrial().Builder
 			k.Kernel = c.Kernel
 			run := func() { _, _ = k.advance(b.Context(), Backend{Best(), runtime.GOMAXPROCS(0)}, 0, w) }
+			least := time.Hour
 			for run(); b.Loop(); {
+				start := time.Now()
 				run()
+				least = min(least, time.Since(start))
 			}
+			b.ReportMetric(least.Seconds()*1000, "least-ms")
 		})
 	}
 }

@@ -18,59 +18,54 @@ type sweep struct {
 	*program
 	args    []exec.Arg
 	carries []uint64
-	turns   []turn    // one for each step
-	workers []*worker // nil until they get a tile
+	turns   []turn // one for each step
 
-	ctx    context.Context // of the present window
-	window exec.Window
+	ctx     context.Context // of the present window
+	window  exec.Window
+	faulted atomic.Bool
 
-	faulted, stopped atomic.Bool
+	_    [64]byte // keeps the crew's counters off the line that all tiles read
+	crew tiles.Crew
 }
 
 // A turn guards the carries of a step.
 type turn struct {
-	inOrder  tiles.Relay
+	inOrder  tiles.Gate
 	anyOrder sync.Mutex
 	spoilt   bool // a tile that failed has had it
 }
 
 func newSweep(p *program, args []exec.Arg) *sweep {
-	return &sweep{
+	s := &sweep{
 		program: p,
 		args:    slices.Clone(args),
 		carries: make([]uint64, len(p.schedule.Carries)),
 		turns:   make([]turn, len(p.schedule.Steps)),
-		workers: make([]*worker, p.backend.Workers),
 	}
+	s.crew.Workers, s.crew.Hire = p.backend.Workers, s.hire
+	return s
 }
 
 func (s *sweep) Advance(ctx context.Context, w exec.Window) (exec.Progress, error) {
 	s.ctx, s.window = ctx, w
 	tile := s.schedule.Tile
-	count := (w.To-w.From)/tile + min((w.To-w.From)%tile, 1)
-	err := tiles.Each(ctx, len(s.workers), count, func(worker, i int) bool {
-		from := w.From + i*tile
-		s.worker(worker).tile(from, min(tile, w.To-from))
-		return !s.faulted.Load() && !s.stopped.Load()
-	})
-	// Tiles are claimed in order, so those that ran are the first so many.
-	for _, w := range s.workers {
-		if w != nil {
-			s.carries[schedule.RootCount] = max(s.carries[schedule.RootCount], uint64(w.reached))
-		}
+	end, reached := w.To/tile+min(w.To%tile, 1), w.To
+	if next := s.crew.Run(ctx, w.From/tile, end); next < end {
+		reached = next * tile
 	}
+	s.carries[schedule.RootCount] = uint64(reached)
 
-	progress := exec.Progress{Finished: w.Last || s.stopped.Load()}
+	progress := exec.Progress{Finished: w.Last || s.crew.Stopped()}
 	switch {
-	case err != nil || s.faulted.Load():
+	case s.abandoned():
 	case progress.Finished:
-		s.worker(0).finish(&progress)
-		err = ctx.Err()
+		s.finish(&progress)
 	default:
 		for _, store := range s.schedule.Stores {
 			progress.Stored = append(progress.Stored, int(s.carries[store.Count]))
 		}
 	}
+	err := ctx.Err()
 	if err == nil && s.faulted.Load() {
 		err = exec.ErrFault
 	}
@@ -88,19 +83,31 @@ func (s *sweep) limit(v *ir.Value) int {
 	return int(v.Imm)
 }
 
-func (s *sweep) worker(i int) *worker {
-	if s.workers[i] == nil {
-		s.workers[i] = hire(s)
+// finish runs the lanes of Close domains, and collects the results.
+func (s *sweep) finish(p *exec.Progress) {
+	j := s.crew.Idle()[0].(*job)
+	for i, c := range s.schedule.Carries {
+		*j.slot(c.In) = s.carries[i]
 	}
-	return s.workers[i]
+	j.aim()
+	j.call(s.object.Finish)
+	for _, store := range s.schedule.Stores {
+		p.Stored = append(p.Stored, int(*j.slot(store.Result)))
+	}
+	for _, t := range s.schedule.Totals {
+		total := exec.Total{Count: int(*j.slot(t.Count)), Fields: make([]uint64, len(t.Fields))}
+		for i, field := range t.Fields {
+			total.Fields[i] = *j.slot(field)
+		}
+		p.Totals = append(p.Totals, total)
+	}
 }
 
 func (s *sweep) Close() {
-	for _, w := range s.workers {
-		if w != nil {
-			w.sweep = nil
-			s.scratch.Put(w)
-		}
+	for _, idle := range s.crew.Idle() {
+		j := idle.(*job)
+		j.sweep = nil
+		s.jobs.Put(j)
 	}
-	clear(s.workers)
+	s.crew = tiles.Crew{}
 }

@@ -8,7 +8,6 @@ import (
 // The tuned numbers. BenchmarkKernels is what to run after changing one.
 const (
 	tileBytes   = 128 << 10 // of input or of output, so that a tile and its columns stay in L2
-	maxTile     = 1 << 15   // lanes, for columns that are wider than the input
 	prefetch    = 2048      // bytes ahead
 	streamBytes = 8 << 20   // an output this large won't be in the cache when it is next read
 	loopBudget  = 1 << 15   // rounds of a func's loop between pauses, about 100 µs
@@ -20,5 +19,5 @@ func (isa ISA) emitting() emit.Options {
 }
 
 func (isa ISA) scheduling(tile int) schedule.Options {
-	return schedule.Options{Tile: tile, TileBytes: tileBytes, MaxTile: maxTile, Vectorizes: isa.emitting().Vectorizes}
+	return schedule.Options{Tile: tile, TileBytes: tileBytes, Vectorizes: isa.emitting().Vectorizes}
 }

@@ -67,11 +67,11 @@ type code struct {
 	isa      ISA
 	schedule *schedule.Schedule
 
-	loaded  sync.Once
-	object  *emit.Object
-	native  *native.Code
-	err     error
-	scratch sync.Pool // of *worker
+	loaded sync.Once
+	object *emit.Object
+	native *native.Code
+	err    error
+	jobs   sync.Pool // idle ones, kept for their scratch memory
 }
 
 func (c *code) load() {

@@ -1,0 +1,157 @@
+package vector
+
+import (
+	"unsafe"
+
+	"github.com/rangefuse/rangefuse/cpu/internal/native"
+	"github.com/rangefuse/rangefuse/cpu/internal/schedule"
+	"github.com/rangefuse/rangefuse/cpu/internal/tiles"
+	"github.com/rangefuse/rangefuse/internal/exec"
+)
+
+// A job runs the steps of a tile in its own scratch memory.
+type job struct {
+	*sweep
+	memory     []byte
+	tile, step int
+	failed     bool // it only takes its turns, so that no other tile waits for ever
+}
+
+// hire returns a job for s, with scratch from an earlier run if there is any.
+func (s *sweep) hire() tiles.Job {
+	j, _ := s.jobs.Get().(*job)
+	if j == nil {
+		const line = 64
+		memory := make([]byte, s.object.Scratch+line)
+		j = &job{memory: memory[-uintptr(unsafe.Pointer(&memory[0]))%line:]}
+	}
+	*j = job{sweep: s, memory: j.memory}
+	*j.slot(schedule.Faulted), *j.slot(s.object.Paused) = 0, 0
+	for i, slot := range s.schedule.Params {
+		*j.slot(slot) = s.args[i].Bits
+	}
+	return j
+}
+
+func (j *job) slot(s schedule.Slot) *uint64 { return (*uint64)(unsafe.Pointer(&j.memory[s])) }
+
+// call runs a routine to its end, unless the run is abandoned at one of its pauses.
+func (j *job) call(entry int) {
+	for ; !j.failed; entry = j.object.Resume {
+		j.native.Call(entry, unsafe.Pointer(&j.memory[0]))
+		if *j.slot(schedule.Faulted) != 0 {
+			j.faulted.Store(true)
+			j.crew.Stop()
+			j.failed = true
+		} else if *j.slot(j.object.Paused) == 0 {
+			return
+		} else {
+			j.failed = j.abandoned()
+		}
+	}
+}
+
+func (j *job) Begin(tile int) {
+	s := j.schedule
+	j.tile, j.step = tile, 0
+	from, root := tile*s.Tile, s.Carries[schedule.RootCount]
+	n := min(s.Tile, j.window.To-from)
+	*j.slot(root.In), *j.slot(root.Out), *j.slot(schedule.Lanes) = uint64(from), uint64(from+n), uint64(n)
+	j.aim()
+	j.call(j.object.Locate)
+	for _, v := range s.Views {
+		j.confine(v, n)
+	}
+}
+
+func (j *job) Run() (done bool) {
+	s := j.schedule
+	for j.step < len(s.Steps) {
+		switch step, turn := &s.Steps[j.step], &j.turns[j.step]; {
+		case step.Carries == nil:
+			j.call(j.object.Steps[j.step])
+			j.step++
+		case step.AnyOrder:
+			turn.anyOrder.Lock()
+			j.takeTurn()
+			turn.anyOrder.Unlock()
+		case turn.inOrder.Enter(j.tile, j):
+			j.takeTurn()
+			for left := turn.inOrder.Leave(); left != nil; left = turn.inOrder.Leave() {
+				left.(*job).takeTurn()
+				j.crew.Resume(left)
+			}
+		default:
+			return false
+		}
+	}
+	if j.failed {
+		return true
+	}
+	for i, store := range s.Stores {
+		j.deliver(store, j.window.Outputs[i])
+	}
+	for _, stop := range s.Stops {
+		if int(*j.slot(s.Carries[stop.Count].Out)) >= j.limit(stop.Limit) {
+			j.crew.Stop()
+		}
+	}
+	return true
+}
+
+// aim tells the code where the outputs are.
+func (j *job) aim() {
+	for i, store := range j.schedule.Stores {
+		out := j.window.Outputs[i]
+		*j.slot(store.Address), *j.slot(store.Cap) = uint64(out.Addr), uint64(out.Cap)
+	}
+}
+
+// confine keeps loops over n lanes from reading outside v's memory: at either
+// end of it they get a copy, with room around it.
+func (j *job) confine(v *schedule.View, n int) {
+	arg, address := j.args[v.Param], j.slot(v.Address)
+	low, high := v.Span(n)
+	start := int(*address-arg.Bits) + low // counted from the start of the memory
+	if 0 <= start && start <= arg.Extent-(high-low) {
+		return
+	}
+	spare := j.memory[v.Spare:][:high-low]
+	if -len(spare) < start && start < arg.Extent {
+		copy(spare[max(-start, 0):], native.Bytes(uintptr(arg.Bits), arg.Extent)[max(start, 0):])
+	}
+	*address = uint64(uintptr(unsafe.Pointer(&spare[0]))) - uint64(low)
+}
+
+// takeTurn runs the next step on the sweep's carries. After a failure they are garbage,
+// with which a tile must not go on: it could send a guarded load anywhere.
+func (j *job) takeTurn() {
+	i := j.step
+	j.step++
+	carries, slots := j.schedule.Steps[i].Carries, j.schedule.Carries
+	j.failed = j.failed || j.turns[i].spoilt
+	for _, c := range carries {
+		*j.slot(slots[c].In) = j.carries[c]
+	}
+	j.call(j.object.Steps[i])
+	for _, c := range carries {
+		j.carries[c] = *j.slot(slots[c].Out)
+	}
+	j.turns[i].spoilt = j.failed
+}
+
+// deliver copies the tile's elements to their place in out, as many as fit.
+func (j *job) deliver(store schedule.Store, out exec.Output) {
+	count := j.schedule.Carries[store.Count]
+	from, to := int(*j.slot(count.In)), min(int(*j.slot(count.Out)), out.Cap)
+	if store.Size == 0 || from >= to {
+		return
+	}
+	src := j.memory[store.Staged:][:(to-from)*store.Size]
+	dst := native.Bytes(out.Addr+uintptr(from*store.Size), len(src))
+	if min(out.Cap, j.window.To) >= streamBytes/store.Size {
+		native.Stream(dst, src)
+	} else {
+		copy(dst, src)
+	}
+}
