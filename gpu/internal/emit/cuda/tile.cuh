@@ -15,7 +15,7 @@ extern __shared__ uint4 stagingAreas[];
 struct Tile {
   const Args &args;
   const int index; // in this launch
-  const int warp = threadIdx.x / 32;
+  const int warp = __shfl_sync(WholeWarp, threadIdx.x / 32, 0); // which tells the compiler that it is uniform
   const int peer = threadIdx.x % 32; // this thread's place in its warp
   const u64 warpStart = args.from + u64(index) * TileLanes + warp * WarpLanes;
   const u64 start = warpStart + peer * Lanes;
