@@ -216,9 +216,9 @@ func (b *Builder) divisible(v *Value, limit uint64) *Value {
 		return nil
 	}
 	// The first guess serves a plain x, the others an x that has a factor of its own.
-	for _, d := range []uint64{inverse(s.Terms[0].Times) << k & t.Mask(), t.Mask() / limit, t.Mask()/limit - 1} {
+	for i, d := range []uint64{inverse(s.Terms[0].Times) << k & t.Mask(), t.Mask() / limit, t.Mask()/limit - 1} {
 		odd := d >> k
-		if odd < 3 || odd&1 == 0 || odd<<k != d || d >= t.SignBit() {
+		if i > 0 && d > limit || odd < 3 || odd&1 == 0 || odd<<k != d || d >= t.SignBit() {
 			continue
 		}
 		bias := (t.SignBit() - 1) / odd >> k << k

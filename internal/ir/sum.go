@@ -140,6 +140,15 @@ func (b *Builder) arithmetic(v *Value) *Value {
 		return b.OpConst(Mul, p.X, p.Times+sign*q.Times)
 	}
 
+	if v := either(x, y, func(x, y *Value) *Value {
+		if v.Op != Add || y.Op != Sub || !y.Args[0].IsConst(0) || x.Op == Const {
+			return nil
+		}
+		return b.Op(Sub, x, y.Args[1])
+	}); v != nil {
+		return v
+	}
+
 	// Constants move outwards, where they meet.
 	p, c, ok := x.WithConst(Add)
 	switch {

@@ -3,6 +3,7 @@ package lift
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/rangefuse/rangefuse/internal/ir"
 )
@@ -114,9 +115,12 @@ func scaledDown(v *ir.Value, x interval, c uint64) interval {
 	return interval{apply(x.lo), apply(x.hi)}
 }
 
-// settle returns the Bool test, or a constant if the values that path leaves open decide it.
+// settle simplifies the Bool test by what is known of the values in it.
 func (l *lifter) settle(test *ir.Value, path cond) *ir.Value {
 	if x, s, ok := ir.TestOf(test); ok {
+		if v := l.countingUp(x, s); v != nil {
+			return v
+		}
 		possible := l.valuesOf(x, path)
 		if len(possible.Intersect(s)) == 0 {
 			return l.Bool(false)
@@ -126,6 +130,21 @@ func (l *lifter) settle(test *ir.Value, path cond) *ir.Value {
 		}
 	}
 	return test
+}
+
+// countingUp turns the test that x, the count n-i, is in s into i < n or its opposite, if it is that.
+func (l *lifter) countingUp(x *ir.Value, s ir.Set) *ir.Value {
+	if x.Op != ir.Sub || !l.counts[x.Args[0]] || !l.counts[x.Args[1]] {
+		return nil
+	}
+	positive, more := ir.Set{{Lo: 1, Hi: math.MaxInt64}}, l.Op(ir.LtS, x.Args[1], x.Args[0])
+	switch {
+	case slices.Equal(s, positive):
+		return more
+	case slices.Equal(s.Complement(ir.I64), positive):
+		return l.not(more)
+	}
+	return nil
 }
 
 // offsets returns an interval that holds the I64 offset wherever path does.

@@ -79,8 +79,12 @@ func (l *lifter) emulate(s *state, f *function) bool {
 	case strings.HasPrefix(f.name, "runtime.convT"):
 		// Going on finds the call that the interface was made for, which is the better reason.
 		s.set(rax, l.unknown)
-	case f.name == "math.trigReduce":
-		// Every lane would pay for the arguments past 2^29. Leave those to the real func.
+	case f.name == "math.FMA":
+		x := func(i int) *ir.Value { return l.as(ir.F64, s.get(xmm(i))) }
+		s.set(xmm(0), l.Op(ir.FMA, x(0), x(1), x(2)))
+	case f.name == "runtime.slicebytetostringtmp":
+	case f.name == "math.trigReduce", f.name == "math.pow" && l.isWithin(f):
+		// Every lane would pay for angles past 2^29, and for powers of -Inf. Leave those to the real func.
 		l.panics(s)
 	case f.name == "runtime.slicebytetostring" && l.isUnchanging(arg(1)):
 		bytes, length := arg(1), arg(2)
@@ -94,6 +98,10 @@ func (l *lifter) emulate(s *state, f *function) bool {
 		return false
 	}
 	return true
+}
+
+func (l *lifter) isWithin(f *function) bool {
+	return len(l.callers) > 0 && (f.contains(l.pc) || slices.ContainsFunc(l.callers, f.contains))
 }
 
 // isUnchanging reports whether address is outside the stack, where the func can't write.

@@ -26,7 +26,7 @@ func check(f *Func, fn reflect.Value) {
 	t := newTrials(f.IR, captured, fn, checkBudget)
 	for range checkTrials {
 		if err := t.run(false); err != nil {
-			refuse("gave another result when lifted: "+err.Error(), "if nothing that it reads is changing, please report this")
+			refuse(mismatch+err.Error(), "if nothing that it reads is changing, please report this")
 		}
 	}
 }

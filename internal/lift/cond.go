@@ -138,21 +138,13 @@ func (c *conds) restrict(f, care cond) cond {
 
 // of returns the cond that the Bool v holds.
 func (c *conds) of(v *ir.Value) cond {
+	// Diagrams can grow exponentially, so a Bool that would make a large one stays an atom.
+	const maxOpened = 12
 	f, ok := c.byValue[v]
 	if ok {
 		return f
 	}
-	arg := func(i int) cond { return c.of(v.Args[i]) }
-	switch v.Op {
-	case ir.Not:
-		f = c.not(arg(0))
-	case ir.And:
-		f = c.and(arg(0), arg(1))
-	case ir.Or:
-		f = c.or(arg(0), arg(1))
-	case ir.Select:
-		f = c.choose(arg(0), arg(1), arg(2))
-	default:
+	if f, ok = c.open(v); !ok || v.Op != ir.Not && len(c.reachable(f)) > maxOpened {
 		f = c.decide(int32(len(c.atoms)), always, never)
 		c.atoms = append(c.atoms, v)
 		c.byValue[c.b.Op(ir.Not, v)] = c.not(f) // which may be a comparison of its own
@@ -162,6 +154,22 @@ func (c *conds) of(v *ir.Value) cond {
 	}
 	c.byValue[v] = f
 	return f
+}
+
+// open returns the cond of v, if v is logic on other Bools.
+func (c *conds) open(v *ir.Value) (f cond, ok bool) {
+	arg := func(i int) cond { return c.of(v.Args[i]) }
+	switch v.Op {
+	case ir.Not:
+		return c.not(arg(0)), true
+	case ir.And:
+		return c.and(arg(0), arg(1)), true
+	case ir.Or:
+		return c.or(arg(0), arg(1)), true
+	case ir.Select:
+		return c.choose(arg(0), arg(1), arg(2)), true
+	}
+	return never, false
 }
 
 // value returns the Bool that holds where f does.

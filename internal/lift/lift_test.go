@@ -1,6 +1,7 @@
 package lift
 
 import (
+	"errors"
 	"reflect"
 	"testing"
 )
@@ -38,4 +39,17 @@ func agree(f *Func, fn any, count int) error {
 		}
 	}
 	return nil
+}
+
+func siteOfFunc(fn any) string { return siteOf(reflect.ValueOf(fn).Pointer()) }
+
+func refusalOf(t *testing.T, fn any) *Refusal {
+	t.Helper()
+	skipIfUnavailable(t)
+	f, err := Of(fn)
+	r, ok := errors.AsType[*Refusal](err)
+	if !ok {
+		t.Fatalf("the func at %s lifted, as\n%v", siteOfFunc(fn), f.IR)
+	}
+	return r
 }

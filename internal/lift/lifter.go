@@ -95,7 +95,7 @@ func (l *lifter) lift(id identity) *ir.Func {
 	for _, p := range sig.params {
 		f.Params = append(f.Params, l.pass(s, p, len(f.Params))...)
 	}
-	l.enter(s, id.code)
+	l.invoke(s, id.code)
 	for i, field := range sig.result.fields {
 		f.Results = append(f.Results, l.result(s, sig.result.places[i], field.Type))
 	}

@@ -56,6 +56,21 @@ func (l *lifter) eachChoice(s *state, address, choice *ir.Value, step func(s *st
 	l.split(s, choice, func(s *state, arm *ir.Value) { step(s, l.Op(ir.Add, arm, offset)) })
 }
 
+// offsetFrom returns address - root. The compiler scales an index x>>k by clearing
+// bits of x; that is undone, so that the offset holds the index that was checked.
+func (l *lifter) offsetFrom(root, address *ir.Value) *ir.Value {
+	offset := l.Op(ir.Sub, address, root)
+	for _, term := range ir.SumOf(offset).Terms {
+		if x, mask, ok := term.X.WithConst(ir.And); ok && bits.OnesCount64(-mask) == 1 {
+			s := ir.SumOf(offset)
+			s.Add(term.X, -term.Times)
+			s.Add(l.OpConst(ir.ShrU, x, uint64(bits.TrailingZeros64(mask))), -mask*term.Times)
+			offset = l.Sum(s)
+		}
+	}
+	return offset
+}
+
 // load reads a t. It may end some of the paths of s.
 func (l *lifter) load(s *state, t ir.Type, address *ir.Value) *ir.Value {
 	if s.path == never {
@@ -65,7 +80,7 @@ func (l *lifter) load(s *state, t ir.Type, address *ir.Value) *ir.Value {
 	if root == nil {
 		return l.loadRootless(s, t, address)
 	}
-	offset := l.Op(ir.Sub, address, root)
+	offset := l.offsetFrom(root, address)
 	if root == l.stack {
 		return l.loadLocal(s, t, offset)
 	}
@@ -202,7 +217,7 @@ func (l *lifter) store(s *state, address *ir.Value, size int, v *ir.Value) {
 		l.eachChoice(s, address, choice, func(s *state, address *ir.Value) { l.store(s, address, size, v) })
 		return
 	}
-	offset := l.Op(ir.Sub, address, l.stack)
+	offset := l.offsetFrom(l.stack, address)
 	for _, at := range l.localPlaces(offset, s.path) {
 		if old := l.read(s, at, size); old == nil || offset.Op == ir.Const {
 			l.write(s, at, size, v)

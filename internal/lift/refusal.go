@@ -26,6 +26,7 @@ const (
 	hintTables  = "read from a flat array or slice of numbers"
 
 	internalError = "met an error in the lifter: "
+	mismatch      = "gave another result when lifted: "
 )
 
 // An objection is a Refusal on its way up the stack, still without its Site.
@@ -48,7 +49,7 @@ func (l *lifter) explain(why objection) *Refusal {
 		return &Refusal{siteOf(l.pc), why.reason, why.hint}
 	case user < 0:
 		user = len(frames) - 1
-	case user > 0 && frames[user-1].File != modelsFile && !strings.HasPrefix(why.reason, internalError):
+	case user > 0 && frames[user-1].File != modelsFile && !hasAnyPrefix(why.reason, internalError, mismatch):
 		why.reason = "calls " + path.Base(strings.ReplaceAll(frames[user-1].Function, "[...]", ""))
 	}
 	return &Refusal{site(frames[user]), why.reason, why.hint}

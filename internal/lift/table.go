@@ -81,7 +81,7 @@ func (l *lifter) lookUp(s *state, t ir.Type, address *ir.Value) *ir.Value {
 func strideOf(offset *ir.Value) int64 {
 	var strides []int64
 	for _, term := range ir.SumOf(offset).Terms {
-		strides = append(strides, max(int64(term.Times), -int64(term.Times), 1))
+		strides = append(strides, magnitude(term.Times))
 	}
 	if strides == nil {
 		return 1
@@ -132,14 +132,43 @@ func (l *lifter) checkedStride(s *state, length, offset *ir.Value, size int64) i
 	if least != 0 {
 		return least
 	}
-	stride := strideOf(offset)
-	if stride > size {
-		panic(looseIndex)
-	}
+	stride := l.elementSize(s.path, length, offset, size)
 	bytes := l.OpConst(ir.Mul, length, uint64(stride))
 	l.require(s, l.Op(ir.LtU, offset, bytes))
-	if size > stride {
+	if size > 1 {
 		l.require(s, l.Op(ir.LtU, l.OpConst(ir.Add, offset, uint64(size-1)), bytes))
 	}
 	return stride
 }
+
+// elementSize returns the bytes that offset moves for each unit that is set against length.
+func (l *lifter) elementSize(path cond, length, offset *ir.Value, size int64) int64 {
+	factor := func(s ir.Sum, x *ir.Value) int64 {
+		if i := slices.IndexFunc(s.Terms, func(t ir.Term) bool { return t.X == x }); i >= 0 {
+			return magnitude(s.Terms[i].Times)
+		}
+		return 0
+	}
+	bytes := ir.SumOf(offset)
+	sizes := []int64{factor(bytes, length)}
+	for _, atom := range l.conds.atomsOf(path) {
+		if atom.Op != ir.LtU && atom.Op != ir.LtS || atom.Args[0].Type != ir.I64 {
+			continue
+		}
+		gap := ir.SumOf(atom.Args[0])
+		if gap.Add(atom.Args[1], ir.I64.Mask()); factor(gap, length) == 1 {
+			for _, term := range gap.Terms {
+				sizes = append(sizes, factor(bytes, term.X)/magnitude(term.Times))
+			}
+		}
+	}
+	if sizes = slices.DeleteFunc(sizes, func(n int64) bool { return n <= 0 }); len(sizes) > 0 {
+		return slices.Min(sizes)
+	}
+	if strideOf(offset) != size {
+		panic(looseIndex)
+	}
+	return size
+}
+
+func magnitude(x uint64) int64 { return max(int64(x), -int64(x), 1) }
