@@ -24,7 +24,9 @@ func (r *routine) begin() {
 		for _, v := range r.loop.Vars {
 			init := constant(v.Next.Type, v.Init)
 			for range r.step / r.lanesIn(init.Type) {
-				r.vars[v.Running] = append(r.vars[v.Running], r.copy(r.part(init, 0)))
+				if r.vars[v.Running] = append(r.vars[v.Running], r.copy(r.part(init, 0))); v.Serial {
+					break
+				}
 			}
 		}
 		return x86.Reg{}
@@ -50,7 +52,9 @@ func (r *routine) end() {
 	}
 	for _, v := range r.loop.Vars {
 		for part, x := range r.vars[v.Running] {
-			r.store(scratch(v.Final.Offset+part*r.vector), v.Next.Type.Size(), v.Next.Type, x)
+			if !v.Serial {
+				r.store(scratch(v.Final.Offset+part*r.vector), v.Next.Type.Size(), v.Next.Type, x)
+			}
 		}
 	}
 	r.emit(x86.RET, 0)
@@ -81,6 +85,9 @@ func (r *routine) eachPart(n int, value func(i int) *ir.Value, do func(i, part i
 
 // body emits one step of l.
 func (r *routine) body(l *schedule.Loop) {
+	for _, v := range l.Vars {
+		r.at.next[v.Running] = v.Next
+	}
 	for _, fault := range l.Faults {
 		r.eachBits(fault, func(bits x86.Reg) { r.emit(x86.OR, 8, r.faulted, bits) })
 	}
@@ -144,6 +151,7 @@ func (r *routine) packs(p schedule.Pack, cursor x86.Reg) {
 		r.eachBits(p.Keep, count)
 		return
 	}
+	r.eachBits(p.Keep, func(x86.Reg) {}) // see masksAhead
 	fewest := r.step
 	for _, w := range p.Writes {
 		fewest = min(fewest, r.packLanes(w.Value.Type))
@@ -170,11 +178,17 @@ func (r *routine) advanceVars(vars []schedule.Var) {
 	}
 	var later [][2]x86.Reg
 	r.eachPart(len(vars), func(i int) *ir.Value { return vars[i].Next }, func(i, part int) {
-		to, next := r.vars[vars[i].Running][part], r.part(vars[i].Next, part)
-		if shared[vars[i].Running] {
-			later = append(later, [2]x86.Reg{to, r.copy(next)})
+		v := vars[i]
+		next, to := r.part(v.Next, part), r.vars[v.Running]
+		if v.Serial {
+			if part -= r.step/r.lanesIn(v.Next.Type) - 1; part < 0 {
+				return
+			}
+		}
+		if shared[v.Running] {
+			later = append(later, [2]x86.Reg{to[part], r.copy(next)})
 		} else {
-			r.assign(to, next)
+			r.assign(to[part], next)
 		}
 	})
 	for _, move := range later {

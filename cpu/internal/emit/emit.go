@@ -24,6 +24,14 @@ type Options struct {
 	Comments bool // keep the IR of each loop, for a listing
 }
 
+// VectorSize returns the bytes in a vector.
+func (o Options) VectorSize() int {
+	if o.AVX512 {
+		return 64
+	}
+	return 32
+}
+
 // Vectorizes reports whether v's operation has a vector form. Loads at
 // arbitrary addresses don't, as gathers are no faster than scalar loads.
 func (o Options) Vectorizes(v *ir.Value) bool {
@@ -67,7 +75,7 @@ type program struct {
 
 // Generate returns the code of s, and the instructions that it is made of.
 func Generate(s *schedule.Schedule, opts Options) (*Object, []x86.Inst) {
-	p := &program{Options: opts, machine: machine(opts.AVX512), pool: map[string]x86.Label{}}
+	p := &program{Options: opts, machine: opts.registers(), pool: map[string]x86.Label{}}
 	p.machine.Spill = scratch(s.Scratch)
 	locate := p.routine(s.Locate)
 	var steps []x86.Label
@@ -89,12 +97,11 @@ func Generate(s *schedule.Schedule, opts Options) (*Object, []x86.Inst) {
 	return o, p.insts
 }
 
-// machine leaves out RSP and RBP, which Go's runtime relies on; RDI; RAX and
+// registers leaves out RSP and RBP, which Go's runtime relies on; RDI; RAX and
 // RDX, which wide products and division need; and K0, which can't mask.
-func machine(avx512 bool) regalloc.Machine {
-	m := regalloc.Machine{VectorSize: 32}
-	if avx512 {
-		m.VectorSize = 64
+func (o Options) registers() regalloc.Machine {
+	m := regalloc.Machine{VectorSize: o.VectorSize()}
+	if o.AVX512 {
 		m.Registers[x86.Mask] = []int32{1, 2, 3, 4, 5, 6, 7}
 	}
 	m.Registers[x86.General] = []int32{1, 3, 6, 8, 9, 10, 11, 12, 13, 14, 15}

@@ -134,6 +134,9 @@ func (r *routine) expandVector(v *ir.Value) *ir.Value {
 	if same := expandAnywhere(v); same != nil {
 		return same
 	}
+	if same := byteSet(v); same != nil {
+		return same
+	}
 	if same := r.lacks(v); same != nil || len(v.Args) == 0 {
 		return same
 	}

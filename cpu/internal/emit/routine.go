@@ -46,6 +46,7 @@ type block struct {
 	insts  []regalloc.Inst
 	weight float32
 	known  map[key]x86.Reg
+	next   map[schedule.Running]*ir.Value // of each Var
 }
 
 // A key names what a register holds.
@@ -66,7 +67,9 @@ const (
 	asTrue   // no register: a branch has found the value true
 )
 
-func newBlock(weight float32) *block { return &block{weight: weight, known: map[key]x86.Reg{}} }
+func newBlock(weight float32) *block {
+	return &block{weight: weight, known: map[key]x86.Reg{}, next: map[schedule.Running]*ir.Value{}}
+}
 
 // routine adds the code of l to p.
 func (p *program) routine(l *schedule.Loop) x86.Label {
@@ -106,7 +109,7 @@ func (r *routine) generate() []regalloc.Inst {
 	}
 	hot, edge := specialize(l)
 	if !l.Scalar {
-		r.step = r.chooseStep(slices.Concat(hot.Values(), edge.Values()))
+		r.step = r.chooseStep(hot, edge)
 	}
 	if r.Comments {
 		text, _ := ir.Print(hot.Values(), schedule.Describe)
@@ -147,9 +150,14 @@ func (r *routine) generate() []regalloc.Inst {
 	return slices.Concat(r.entry.insts, r.prologue.insts, hotBlock.insts, r.at.insts)
 }
 
+// masksAhead is how many masks a loop that packs computes before it stores, so
+// that the addresses of the stores are known early.
+const masksAhead = 2
+
 // chooseStep returns enough lanes to fill a vector of the narrowest type, and
 // two of the widest. Wider types take several vectors, a value's parts.
-func (r *routine) chooseStep(roots []*ir.Value) int {
+func (r *routine) chooseStep(hot, edge *schedule.Loop) int {
+	roots := slices.Concat(hot.Values(), edge.Values())
 	narrowest, widest := 4, 1 // a lane's number is an I32
 	for _, v := range ir.Order(roots...) {
 		switch {
@@ -160,7 +168,13 @@ func (r *routine) chooseStep(roots []*ir.Value) int {
 			narrowest, widest = min(narrowest, v.Type.Size()), max(widest, v.Type.Size())
 		}
 	}
-	return min(max(r.vector/narrowest, 2*r.vector/widest), schedule.MaxStep)
+	step := max(r.vector/narrowest, 2*r.vector/widest)
+	for _, p := range hot.Packs {
+		if len(p.Writes) > 0 && len(hot.Vars) == 0 {
+			step = max(step, masksAhead*r.vector/min(r.maskWidth(p.Keep), widest))
+		}
+	}
+	return min(step, schedule.MaxStep)
 }
 
 // in has do emit into b.

@@ -12,15 +12,20 @@ import (
 func specialize(l *schedule.Loop) (hot, edge *schedule.Loop) {
 	b := new(ir.Builder)
 	with := func(head, valid *ir.Value) *schedule.Loop {
-		r := ir.Rewriter{To: b, Replace: func(v *ir.Value) *ir.Value {
-			switch v.Ref.(type) {
+		r := ir.Rewriter{To: b}
+		r.Replace = func(v *ir.Value) *ir.Value {
+			switch ref := v.Ref.(type) {
+			case schedule.Partner:
+				if x := r.Value(v.Args[0]); x.IsConst(ref.Fill) {
+					return x
+				}
 			case schedule.Head:
 				return head
 			case schedule.Valid:
 				return valid
 			}
 			return nil
-		}}
+		}
 		return l.Map(r.Value)
 	}
 	lane, valid := b.Input(ir.I32, schedule.Lane{}, 0), b.Bool(true)

@@ -131,7 +131,14 @@ func (r *routine) vectorInput(v *ir.Value, part int) x86.Reg {
 	width, per := v.Type.Size(), r.lanesIn(v.Type)
 	switch ref := v.Ref.(type) {
 	case schedule.Running:
+		if ref.Serial && part > 0 {
+			return r.reg(r.at.next[ref], part-1)
+		}
 		return r.vars[ref][part]
+	case lookup:
+		return r.lookup(ref, v.Args[0], part)
+	case schedule.Partner:
+		return r.partner(ref, v.Args[0], part)
 	case schedule.Column:
 		from := r.element(ref, v.Args, part*per)
 		if ref.Stride == width {

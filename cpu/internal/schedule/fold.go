@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"math"
 	"slices"
 
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -59,8 +60,8 @@ func (b *builder) accumulate(t *task, like []*ir.Value, init []uint64, step func
 		if size := v.Type.Size(); !t.Scalar {
 			c = Column{Offset: b.reserve(MaxStep * size), Stride: size, from: t}
 		}
-		vars, final = append(vars, Running{c}), append(final, b.read(v.Type, c))
-		now = append(now, b.loaded(v.Type, b.Input(inMemory(v.Type), Running{c}, 0)))
+		vars, final = append(vars, Running{Final: c}), append(final, b.read(v.Type, c))
+		now = append(now, b.loaded(v.Type, b.Input(inMemory(v.Type), Running{Final: c}, 0)))
 	}
 	for i, next := range step(now) {
 		t.Vars = append(t.Vars, Var{vars[i], init[i], b.stored(next)})
@@ -94,10 +95,15 @@ func (b *builder) foldInto(t *task, op *kernel.Operator, values []*ir.Value, kee
 	}), some
 }
 
-// orElse returns v where keep holds and the constant bits elsewhere. It clears
-// a value before widening it, which is less work than widening the mask.
+// orElse returns v where keep holds, and elsewhere an identity that has these
+// bits. It masks a value before widening it, which is less work than widening the mask.
 func (b *builder) orElse(keep, v *ir.Value, bits uint64) *ir.Value {
 	switch {
+	case v.Type == ir.F64 && v.Op == ir.FloatToFloat && (bits == ir.F64.SignBit() || math.IsInf(ir.F64.Float(bits), 0)):
+		return b.Convert(v.Op, v.Type, b.orElse(keep, v.Args[0], ir.F32.FloatBits(ir.F64.Float(bits))))
+	case v.Op == ir.FMul && v.Args[0] == v.Args[1] && bits == v.Type.SignBit():
+		x := b.orElse(keep, v.Args[0], bits) // its square is +0, which leaves a sum of squares as it is
+		return b.Op(ir.FMul, x, x)
 	case bits != 0:
 	case v.Op == ir.SignExt || v.Op == ir.ZeroExt:
 		return b.Convert(v.Op, v.Type, b.orElse(keep, v.Args[0], 0))
@@ -115,16 +121,49 @@ func intOfSize(size int) ir.Type {
 // fold combines values over the lanes where keep holds, and returns slots.
 // They are the identity if there is no such lane and op has one.
 func (f *frame) fold(op *kernel.Operator, values []*ir.Value, keep *ir.Value) []*ir.Value {
+	if !op.Commutes && keep.IsConst(1) && f.scansInVectors(op) {
+		_, _, last := f.scanTile(op, values, f.Bool(false))
+		return last
+	}
 	t := f.newTask("fold")
 	if !f.foldsInVectors(op) {
 		t.Scalar = true
 		folded, _ := f.foldInto(t, op, each(values, f.forScalars), f.forScalars(keep))
 		return folded
 	}
-	partial, some := f.foldInto(t, op, each(values, f.forVectors), f.and(f.valid(), f.forVectors(keep)))
+	narrow, narrowed := f.narrowSums(op, each(values, f.forVectors))
+	partial, some := f.foldInto(t, narrow, narrowed, f.and(f.valid(), f.forVectors(keep)))
+	for i, v := range values {
+		partial[i] = f.Convert(ir.ZeroExt, v.Type, partial[i])
+	}
 	width := f.slot()
 	t.Widths = []Slot{width}
 	across := &task{Loop: Loop{Note: "fold", Lanes: f.read(ir.I64, width.column(t)), Scalar: true}, over: "across a vector"}
 	folded, _ := f.foldInto(across, op, partial, some)
 	return folded
+}
+
+// narrowSums returns op and values with 32 bits for each field that is a sum of
+// I64s too small for a tile of them to need more.
+func (b *builder) narrowSums(op *kernel.Operator, values []*ir.Value) (*kernel.Operator, []*ir.Value) {
+	if op.Identity == nil || !harmless(op) {
+		return op, values
+	}
+	f, values := op.Func, slices.Clone(values)
+	for i, r := range f.Results {
+		if len(r.Args) != 2 || !slices.Contains(r.Args, f.Params[i]) || !slices.Contains(r.Args, f.Params[len(values)+i]) {
+			return op, values
+		}
+	}
+	for i, v := range values {
+		if f.Results[i].Op == ir.Add && v.Type == ir.I64 && ir.Upper(v) <= math.MaxUint32/MaxTile {
+			values[i] = b.Convert(ir.Trunc, ir.I32, v)
+		}
+	}
+	return b.newOperator(each(values, func(v *ir.Value) ir.Type { return v.Type }), func(l, r []*ir.Value) (results []*ir.Value, _ *ir.Value) {
+		for i, field := range f.Results {
+			results = append(results, b.Op(field.Op, l[i], r[i]))
+		}
+		return results, b.Bool(false)
+	}), values
 }

@@ -36,7 +36,21 @@ type (
 	}
 
 	// Running is the present value of the Var that ends up in Final.
-	Running struct{ Final Column }
+	Running struct {
+		Final Column
+
+		// Serial says that the Var is one vector, which each vector of lanes hands
+		// to the next, within a step too. It isn't kept after the loop.
+		Serial bool
+	}
+
+	// A Partner is Args[0] on another lane of the same vector: the last lane
+	// before this one's aligned run of Span lanes, if that is an odd run, and
+	// elsewhere Fill. If Span is 0 it is the vector's last lane.
+	Partner struct {
+		Span int
+		Fill uint64
+	}
 
 	// Scratch is the address of scratch memory.
 	Scratch struct{ from *task }
@@ -126,6 +140,8 @@ func Describe(v *ir.Value) string {
 		return fmt.Sprintf("column %#x by %d", ref.Offset, ref.Stride)
 	case Running:
 		return fmt.Sprintf("running value for %#x", ref.Final.Offset)
+	case Partner:
+		return fmt.Sprintf("partner at %d", ref.Span)
 	case Scratch:
 		return "scratch"
 	case Lane:

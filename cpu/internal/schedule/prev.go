@@ -23,12 +23,16 @@ func (f *frame) last(v *ir.Value) carry {
 	}
 	c = f.newCarry(v.Type, newTurn("hand on the last lane of "+name(f.domain)))
 	f.prevs[v] = c
+	f.handOn(c, f.Op(ir.Select, f.isZero(f.lanes), c.in, f.lastOf(v)))
+	return c
+}
+
+// lastOf returns v, which is movable, on the tile's last lane, if it has any.
+func (f *frame) lastOf(v *ir.Value) *ir.Value {
 	some, index := f.not(f.isZero(f.lanes)), f.Op(ir.Sub, f.lanes, f.Int(1))
-	v = f.move(v, f.Convert(ir.Trunc, ir.I32, index), func(column *ir.Value) *ir.Value {
+	return f.move(v, f.Convert(ir.Trunc, ir.I32, index), func(column *ir.Value) *ir.Value {
 		return f.element(column, index, some)
 	})
-	f.handOn(c, f.Op(ir.Select, some, v, c.in))
-	return c
 }
 
 // shift returns v one lane earlier. On lane 0 that is arbitrary, but for views.

@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"slices"
+
 	"github.com/rangefuse/rangefuse/internal/ir"
 	"github.com/rangefuse/rangefuse/internal/kernel"
 )
@@ -22,7 +24,9 @@ func (f *frame) scan(v *ir.Value) *scan {
 	values, heads := args[:len(op.Func.Results)], f.Bool(false)
 	joinable := f.lanes // the lanes that go on from the carry
 	if len(args) > len(values) {
-		heads = f.forScalars(args[len(values)])
+		if heads = args[len(values)]; !f.scansInVectors(op) {
+			heads = f.forScalars(heads)
+		}
 		firstHead := f.fold(f.binary(ir.MinU, ir.I32), []*ir.Value{f.lane()}, heads)[0]
 		joinable = f.Op(ir.MinS, f.lanes, f.Convert(ir.ZeroExt, ir.I64, firstHead))
 	}
@@ -57,15 +61,97 @@ func (f *frame) scan(v *ir.Value) *scan {
 // scanTile scans the tile's own lanes. It returns the results, their columns, and those of the last lane.
 func (f *frame) scanTile(op *kernel.Operator, values []*ir.Value, heads *ir.Value) (local []*ir.Value, columns []Column, last []*ir.Value) {
 	t := f.newTask("scan")
-	t.Scalar = true
-	values = each(values, f.forScalars)
-	last = f.accumulate(t, values, nil, func(now []*ir.Value) []*ir.Value {
-		next := f.extend(&t.Loop, op, now, values, f.not(f.Op(ir.Or, f.head(), heads)))
-		for _, x := range next {
-			c := f.newColumn(x.Type.Size(), t)
-			local, columns = append(local, f.write(t, c, x)), append(columns, c)
-		}
-		return next
-	})
+	var results []*ir.Value
+	if f.scansInVectors(op) {
+		results = f.scanVectors(t, op, each(values, f.forVectors), f.forVectors(heads))
+	} else {
+		t.Scalar = true
+		f.accumulate(t, values, nil, func(now []*ir.Value) []*ir.Value {
+			results = f.extend(&t.Loop, op, now, each(values, f.forScalars), f.not(f.Op(ir.Or, f.head(), f.forScalars(heads))))
+			return results
+		})
+	}
+	for _, x := range results {
+		c := f.newColumn(x.Type.Size(), t)
+		local, columns = append(local, f.write(t, c, x)), append(columns, c)
+		last = append(last, f.loaded(x.Type, f.lastOf(f.read(inMemory(x.Type), c))))
+	}
+	f.goals = append(f.goals, t)
 	return local, columns, last
+}
+
+// scansInVectors reports whether op is cheap enough to apply several times to
+// each lane, and keeps to one width, so that a vector's lanes stay together.
+func (b *builder) scansInVectors(op *kernel.Operator) bool {
+	const cheap = 8 // operations a field
+	results := op.Func.Results
+	if len(results) == 0 || !harmless(op) || !b.operatorVectorizes(op) {
+		return false
+	}
+	size, work := results[0].Type.Size(), 0
+	for _, v := range ir.Order(results...) {
+		if v.Type != ir.Bool && v.Type.Size() != size || v.Type == ir.Bool && (v.Op == ir.Input || slices.Contains(results, v)) {
+			return false
+		}
+		work += min(len(v.Args), 1)
+	}
+	return work <= cheap*len(results)*b.VectorSize/size/8
+}
+
+// scanVectors scans each vector by doubling: in each round, the lanes of an odd
+// run fold in the last lane of the run before. Then they all fold in the vectors before.
+func (f *frame) scanVectors(t *task, op *kernel.Operator, values []*ir.Value, heads *ir.Value) []*ir.Value {
+	size, identity := values[0].Type.Size(), op.Identity
+	if identity == nil {
+		heads = f.Op(ir.Or, heads, f.head())
+	}
+	partners := func(span int, xs []*ir.Value, fill []uint64) []*ir.Value {
+		out := make([]*ir.Value, len(xs))
+		for i, x := range xs {
+			p := Partner{Span: span}
+			if fill != nil && span > 0 {
+				p.Fill = fill[i]
+			}
+			out[i] = f.Input(x.Type, p, 0, x)
+		}
+		return out
+	}
+	// cut is not zero on the lanes that have folded in a head, and so are done.
+	cut := f.Convert(ir.ZeroExt, intOfSize(size), heads)
+	partnerCut := func(span int, fill uint64, x *ir.Value) *ir.Value {
+		if x.IsConst(fill) {
+			return x
+		}
+		return partners(span, []*ir.Value{x}, []uint64{fill})[0]
+	}
+	join := func(left, right []*ir.Value, cut *ir.Value) []*ir.Value {
+		if identity == nil {
+			return f.extend(nil, op, left, right, f.isZero(cut))
+		}
+		masked := make([]*ir.Value, len(left))
+		for i, x := range left {
+			masked[i] = f.orElse(f.isZero(cut), x, identity[i])
+		}
+		return f.extend(nil, op, masked, right, f.Bool(true))
+	}
+	for span := 1; span*size < f.VectorSize; span *= 2 {
+		done := cut
+		if identity == nil {
+			done = f.Op(ir.Or, cut, partnerCut(span, 1, f.zero(cut.Type)))
+		}
+		values = join(partners(span, values, identity), values, done)
+		cut = f.Op(ir.Or, cut, partnerCut(span, 0, cut))
+	}
+
+	vars := each(values, func(*ir.Value) Running { return Running{Final: f.slot().column(t), Serial: true} })
+	before := make([]*ir.Value, len(values))
+	for i, v := range values {
+		before[i] = f.Input(v.Type, vars[i], 0)
+	}
+	for i, next := range join(before, partners(0, values, nil), partnerCut(0, 0, cut)) {
+		if t.Vars = append(t.Vars, Var{Running: vars[i], Next: next}); identity != nil {
+			t.Vars[i].Init = identity[i]
+		}
+	}
+	return join(before, values, cut)
 }

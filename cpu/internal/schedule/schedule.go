@@ -14,7 +14,7 @@ import (
 
 // MaxStep is the most lanes that a loop may run at once. It may read and write
 // a column that far past its last lane, and read one lane before its first.
-const MaxStep = 64
+const MaxStep = 128
 
 // MaxTile is the most lanes in a tile, whose numbers then fit 16 bits.
 const MaxTile = 1 << 16
@@ -108,6 +108,7 @@ type Stop struct {
 type Options struct {
 	Tile       int // lanes, or 0 for as many as TileBytes hold
 	TileBytes  int
+	VectorSize int
 	Vectorizes func(*ir.Value) bool // whether an operation has a vector form
 }
 

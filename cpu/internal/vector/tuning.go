@@ -19,5 +19,5 @@ func (isa ISA) emitting() emit.Options {
 }
 
 func (isa ISA) scheduling(tile int) schedule.Options {
-	return schedule.Options{Tile: tile, TileBytes: tileBytes, Vectorizes: isa.emitting().Vectorizes}
+	return schedule.Options{Tile: tile, TileBytes: tileBytes, VectorSize: isa.emitting().VectorSize(), Vectorizes: isa.emitting().Vectorizes}
 }
