@@ -13,9 +13,10 @@ type Device struct {
 	Name           string
 	Arch           int // the compute capability: 90 for sm_90
 	CUDA           int // the major version of the newest CUDA that the driver runs
-	Memory         int // in bytes, as are the next two
+	Memory         int // in bytes, as are the next three
 	SharedPerBlock int
 	SharedPerSM    int
+	L2             int
 	ThreadsPerSM   int
 
 	handle  int32
@@ -24,6 +25,7 @@ type Device struct {
 
 // Values of CUdevice_attribute.
 const (
+	l2CacheSize                      = 38
 	maxThreadsPerMultiprocessor      = 39
 	computeCapabilityMajor           = 75
 	computeCapabilityMinor           = 76
@@ -69,6 +71,7 @@ func (d *Device) describe() error {
 	d.Arch = 10*attribute(computeCapabilityMajor) + attribute(computeCapabilityMinor)
 	d.SharedPerBlock = attribute(maxSharedMemoryPerBlockOptin)
 	d.SharedPerSM = attribute(maxSharedMemoryPerMultiprocessor)
+	d.L2 = attribute(l2CacheSize)
 	d.ThreadsPerSM = attribute(maxThreadsPerMultiprocessor)
 	return err
 }

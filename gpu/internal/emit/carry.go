@@ -24,7 +24,7 @@ func (p *prefix) before() string { return p.name + "Before" }
 // A member is a monoid in a struct that tiles publish.
 type member struct {
 	typ, name string
-	words     int // at most
+	words     int
 	exact     bool
 }
 
@@ -154,7 +154,7 @@ func (e *emitter) carry(level int, prefixes []*prefix) {
 			continue
 		}
 		e.body.line("const auto %s = join(t, %s.%s, %[3]sInWarp.earlier);", p.before(), carry, p.name)
-		e.befores[p.input] = p.before() + ".value"
+		e.befores[p.input] = fromField(p.input.Type, p.before()+".value")
 	}
 	e.body.line("")
 }
@@ -173,7 +173,7 @@ func (e *emitter) summarise(p *prefix) (member, string) {
 		e.foldLanes(p.name, p.fold, p.domain, p.input.Args)
 	} else {
 		t := p.input.Type
-		m = member{typ: "Last<" + typeName(t) + ">", words: t.Size()/4 + 1, exact: true}
+		m = member{typ: "Last<" + fieldName(t) + ">", words: words(t) + 1, exact: true}
 		e.body.line("const %s %s{%s, %s != 0};", m.typ, p.name, e.lastValue(p.domain, p.input.Args[0]), live)
 	}
 	e.body.line("const auto %sInWarp = scanWarp(t, %[1]s);", p.name)
@@ -242,12 +242,13 @@ func (e *emitter) declareCarry(typ string, members []member) {
 		settled = append(settled, fmt.Sprintf("settles(c.%s)", m.name))
 		size, exact = size+m.words, exact && m.exact
 	}
-	size += size % 2
+	size = (size + 3) / 4 * 4 // as a Slot pads it
 	out.line("static constexpr int Offset = %d;", e.code.CarryWords)
 	out.line("static constexpr bool Exact = %t;", exact)
 	out.close(";")
 	out.line("static_assert(Words<%s>::N <= %d);", typ, size)
 	out.line("DEVICE %s join(Tile &t, %[1]s a, %[1]s b) { return {%s}; }", typ, strings.Join(joins, ", "))
 	out.line("DEVICE bool settles(%s c) { return %s; }\n", typ, strings.Join(settled, " && "))
+	e.waiting.line("if (threadIdx.x == 0) Slot<%s>(t, t.index).warm();", typ)
 	e.code.CarryWords += size
 }

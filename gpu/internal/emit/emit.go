@@ -125,6 +125,7 @@ func (e *emitter) source() string {
 	out.line("constexpr int Threads = %d, Lanes = %d; // in a block, and in a thread", e.threads, e.lanes)
 	out.line("constexpr int StagingBytes = %d; // for a warp", e.staging)
 	out.line("constexpr int BackOff = %d; // ns between looks at a tile that is pending", e.backOff)
+	out.line("constexpr int Ahead = %d; // lanes between a prefetch and its use", e.ahead)
 	out.line("constexpr int MaxResults = %d;\n", MaxResults)
 	out.include("types")
 	out.line("using Mask = u%d;\n", max(32, (e.lanes+31)/32*32))

@@ -34,19 +34,17 @@ func (e *emitter) newScope(out *text, lane string) *scope {
 // d, in order, or on all its lanes if d is nil. Masks that it needs go to e.body first.
 func (e *emitter) forLanes(out *text, d *kernel.Domain, values []*ir.Value, statement func(lane string, values []string) string) {
 	var setup, body text
-	s, head := e.newScope(&body, "i"), "for (int i = 0; i < Lanes; i++)"
+	s := e.newScope(&body, "i")
+	var head string
 	if e.sparse(d, values) {
-		head = fmt.Sprintf("for (Mask rest = %s; rest; rest &= rest - 1)", e.live(d))
-		body.line("const int i = lowest(rest);")
+		head = fmt.Sprintf("for (u32 rest = word(%s, w); rest; rest &= rest - 1)", e.live(d))
+		body.line("const Lane i(w, rest);")
 		body.line("%s", statement("i", s.values(values)))
+		setup.line("%s\nfor (int w = 0; w < MaskWords; w++)", e.unroll())
 	} else {
-		s.setup = &setup
+		head, s.setup = "for (int i = 0; i < Lanes; i++)", &setup
 		s.onLive(d, statement("i", s.values(values)))
-		if e.rolled {
-			setup.line("#pragma unroll 1")
-		} else {
-			setup.line("#pragma unroll")
-		}
+		setup.line("%s", e.unroll())
 	}
 	out.add(&setup)
 	out.open("%s", head)
@@ -54,18 +52,27 @@ func (e *emitter) forLanes(out *text, d *kernel.Domain, values []*ir.Value, stat
 	out.close("")
 }
 
+func (e *emitter) unroll() string {
+	if e.rolled {
+		return "#pragma unroll 1"
+	}
+	return "#pragma unroll"
+}
+
 // onLive writes statements that run only if the lane is in d, unless that is nil.
 func (s *scope) onLive(d *kernel.Domain, statements string) {
-	switch {
-	case d == nil:
-		s.out.line("%s", statements)
-	case strings.Contains(statements, "\n"):
-		s.out.open("if (has(%s, %s))", s.live(d), s.lane)
-		s.out.line("%s", statements)
-		s.out.close("")
-	default:
-		s.out.line("if (has(%s, %s)) %s", s.live(d), s.lane, statements)
+	if d != nil {
+		statements = provided(fmt.Sprintf("has(%s, %s)", s.live(d), s.lane), statements)
 	}
+	s.out.line("%s", statements)
+}
+
+// provided returns an if statement.
+func provided(condition, statements string) string {
+	if strings.Contains(statements, "\n") {
+		statements = "{\n  " + strings.ReplaceAll(statements, "\n", "\n  ") + "\n}"
+	}
+	return "if (" + condition + ") " + statements
 }
 
 func (s *scope) values(values []*ir.Value) []string {
@@ -140,7 +147,7 @@ func (s *scope) input(v *ir.Value) string {
 func (s *scope) rank(d *kernel.Domain) string {
 	ranks := s.ranksOf(d)
 	if s.setup == nil {
-		return s.define(ir.I64, fmt.Sprintf("%s.warp + (%[1]s.thread + count(%s & below(%s)))", ranks, s.live(d), s.lane))
+		return s.define(ir.I64, fmt.Sprintf("%s.warp + (%[1]s.thread + countBefore(%s, %s))", ranks, s.live(d), s.lane))
 	}
 	running := s.fresh("rank")
 	s.setup.line("u32 %s = %s.thread;", running, ranks)
@@ -151,10 +158,12 @@ func (s *scope) rank(d *kernel.Domain) string {
 
 func (s *scope) prev(v *ir.Value, d *kernel.Domain) string {
 	if s.setup == nil {
-		earlier, lane := s.fresh("earlier"), s.fresh("i")
-		s.out.line("const Mask %s = %s & below(%s);", earlier, s.live(d), s.lane)
-		s.out.line("const int %s = highest(%s | 1);", lane, earlier)
-		return s.define(v.Type, fmt.Sprintf("%s ? %s : %s", earlier, s.newScope(s.out, lane).value(v.Args[0]), s.before(v)))
+		prev, lane := s.fresh("v"), s.fresh("i")
+		s.out.line("%s %s = %s;", typeName(v.Type), prev, s.before(v))
+		s.out.open("if (const int %s = latestBefore(%s, %s); %[1]s >= 0)", lane, s.live(d), s.lane)
+		s.out.line("%s = %s;", prev, s.newScope(s.out, lane).value(v.Args[0]))
+		s.out.close("")
+		return prev
 	}
 	running, own := s.fresh("prev"), s.value(v.Args[0])
 	s.setup.line("%s %s = %s;", typeName(v.Type), running, s.before(v))
@@ -185,7 +194,7 @@ func (s *scope) scan(v *ir.Value, scan *kernel.Scan) string {
 		}
 		s.folds[scan][key] = fold
 	}
-	return fmt.Sprintf("%s.f%d", s.folds[scan][key], v.Imm)
+	return fromField(v.Type, fmt.Sprintf("%s.f%d", s.folds[scan][key], v.Imm))
 }
 
 func addressOf(base, index string, scale int64, offset uint64) string {

@@ -151,21 +151,18 @@ var maskForms = map[ir.Op]string{
 // gather makes a mask by computing v lane by lane.
 func (e *emitter) gather(v *ir.Value) string {
 	name, d := e.fresh("m"), e.facts(v).only
+	if cell := e.soleByte(v); cell != nil {
+		e.body.line("const Mask %s = column%d.lookUp(%s, %d);", name, cell.Ref.(*column).index, e.tabulate(v, cell), cell.Imm)
+		return name
+	}
+	if !e.sparse(d, []*ir.Value{v}) {
+		d = nil
+	}
 	var out text
 	out.line("Mask %s = 0;", name)
-	if cell := e.soleByte(v); cell != nil {
-		table := e.tabulate(v, cell)
-		e.forLanes(&out, nil, []*ir.Value{cell}, func(lane string, x []string) string {
-			return fmt.Sprintf("%s += Mask(%s[%s]) << %s;", name, table, x[0], lane)
-		})
-	} else {
-		if !e.sparse(d, []*ir.Value{v}) {
-			d = nil
-		}
-		e.forLanes(&out, d, []*ir.Value{v}, func(lane string, x []string) string {
-			return fmt.Sprintf("if (%s) %s |= Mask(1) << %s;", x[0], name, lane)
-		})
-	}
+	e.forLanes(&out, d, []*ir.Value{v}, func(lane string, x []string) string {
+		return fmt.Sprintf("if (%s) %s |= Mask(1) << %s;", x[0], name, lane)
+	})
 	e.body.add(&out)
 	return name
 }
@@ -203,6 +200,7 @@ func (e *emitter) tabulate(v, cell *ir.Value) string {
 	e.tables++
 	name, out := e.fresh("table"), &e.waiting
 	out.line("__shared__ u8 %s[256];", name)
+	out.line("#pragma unroll 1")
 	out.open("for (int byte = threadIdx.x; byte < 256; byte += Threads)")
 	s := e.newScope(out, "")
 	s.names[cell] = "u8(byte)"

@@ -23,8 +23,24 @@ func operatorValues(op *kernel.Operator) []*ir.Value {
 	return ir.Order(append([]*ir.Value{op.Func.Fault}, op.Func.Results...)...)
 }
 
-// words bounds the 32-bit words that a t takes in a struct.
+// words returns the 32-bit words that a t takes in a monoid.
 func words(t ir.Type) int { return (t.Size() + 3) / 4 }
+
+// fieldName is the type that holds a t in a monoid.
+func fieldName(t ir.Type) string {
+	if t.Size() < 4 {
+		return "u32"
+	}
+	return typeName(t)
+}
+
+// fromField returns the t that a monoid's field holds.
+func fromField(t ir.Type, field string) string {
+	if t.Size() < 4 {
+		return typeName(t) + "(" + field + ")"
+	}
+	return field
+}
 
 func operatorWords(op *kernel.Operator) (n int) {
 	for _, r := range op.Func.Results {
@@ -91,9 +107,9 @@ func (e *emitter) fold(op *kernel.Operator, segmented bool) fold {
 	out.open("struct %s", f.name)
 	for i, r := range op.Func.Results {
 		if f.seeded() {
-			out.line("%s f%d = %s;", typeName(r.Type), i, literal(r.Type, op.Identity[i]))
+			out.line("%s f%d = %s;", fieldName(r.Type), i, literal(r.Type, op.Identity[i]))
 		} else {
-			out.line("%s f%d;", typeName(r.Type), i)
+			out.line("%s f%d;", fieldName(r.Type), i)
 		}
 	}
 	out.close(";\n#pragma pack(pop)\n")
@@ -112,8 +128,9 @@ func (e *emitter) join(f fold) {
 		out.line("const Args &args = t.args;")
 	}
 	s, n := e.newScope(out, ""), len(fn.Results)
-	for i := range n {
-		s.names[fn.Params[i]], s.names[fn.Params[n+i]] = fmt.Sprint("a.f", i), fmt.Sprint("b.f", i)
+	for i, r := range fn.Results {
+		s.names[fn.Params[i]] = fromField(r.Type, fmt.Sprint("a.f", i))
+		s.names[fn.Params[n+i]] = fromField(r.Type, fmt.Sprint("b.f", i))
 	}
 	for i, c := range fn.Captures {
 		s.names[c] = e.newScope(out, "").value(f.op.Captures[i])

@@ -15,7 +15,7 @@ const (
 	nothing   method = iota // they have no fields, and are only counted
 	asRun                   // a dense domain's: the reverse of fetching a column
 	packed                  // packed in shared memory, which has room for all of a warp's lanes
-	drained                 // the same from a sparse loop, which can pause when a smaller room is full
+	drained                 // the same from a sparse loop, which is repeated if a smaller room overflows
 	scattered               // each lane writes its own
 )
 
@@ -95,7 +95,7 @@ func (e *emitter) store(s *store) {
 	case scattered:
 		e.forLanes(&out, s.Domain, append([]*ir.Value{s.At}, s.Values...), func(_ string, values []string) string {
 			puts := s.puts(fmt.Sprintf("args.out%d.begin + %s * %d", s.index, values[0], s.Size), values[1:])
-			return fmt.Sprintf("if (%s < args.out%d.room) {\n  %s\n}", values[0], s.index, strings.ReplaceAll(puts, "\n", "\n  "))
+			return provided(fmt.Sprintf("%s < args.out%d.room", values[0], s.index), puts)
 		})
 	}
 	e.body.add(&out)
@@ -116,13 +116,11 @@ func (e *emitter) pack(s *store) {
 			return fmt.Sprintf("%s\n%s += %d;", s.puts(to, values), to, s.Size)
 		})
 	} else {
-		out.line("Mask rest%d = %s;", n, e.live(s.packs))
-		out.line("u32 next%d = %s.thread;", n, ranks)
 		out.open("const auto pack%d = [&](u32 first)", n)
-		out.open("for (; rest%d && next%[1]d - first < %s::Room; rest%[1]d &= rest%[1]d - 1, next%[1]d++)", n, s.packer())
-		out.line("const int i = lowest(rest%d);", n)
-		out.line("%s", s.puts(fmt.Sprintf("t.staging + (next%d - first) * %d", n, s.Size), e.newScope(&out, "i").values(s.Values)))
-		out.close("")
+		out.line("u32 at = (%s.thread - first) * %d;", ranks, s.Size)
+		e.forLanes(&out, s.packs, s.Values, func(_ string, values []string) string {
+			return fmt.Sprintf("%s\nat += %d;", provided(fmt.Sprintf("at <= StagingBytes - %d", s.Size), s.puts("t.staging + at", values)), s.Size)
+		})
 		out.close(";")
 		out.line("pack%d(0);", n)
 	}

@@ -2,39 +2,47 @@ package emit
 
 // A Target is the GPU to generate for.
 type Target struct {
-	SharedPerBlock, SharedPerSM int // in bytes
-	ThreadsPerSM                int
+	SharedPerBlock, SharedPerSM, L2 int // in bytes
+	ThreadsPerSM                    int
 	Tuning
 }
 
-// Tuning is the numbers that are chosen by measuring.
+// Tuning is the numbers that are chosen by measuring. Large tiles win, since
+// there are fewer to look back over, so long as an SM holds enough of them that
+// one can work while others wait.
 type Tuning struct {
-	Threads      int // in a block that looks back
-	PlainThreads int // in one that doesn't
-	RunBytes     int // the most that a thread holds of its lanes' elements
+	Threads      int // the most in a block
+	Blocks       int // the fewest that should fit on an SM
 	MaxLanes     int // in a thread, up to 64
+	RunBytes     int // of a thread's elements: an odd number of vectors keeps packing clear of bank conflicts
+	WideLanes    int // in a thread, where so many overflow RunBytes
+	WideBytes    int // of a thread's elements even then
 	ScatterLanes int // in a thread that goes to memory lane by lane: few, so that its neighbours are near
-	Registers    int // that a thread needs beside its elements and carries
+	Registers    int // that a thread needs beside its elements and folds
 	BackOff      int // ns between looks at a tile that is pending
+	Prefetch     int // how far ahead, in hundredths of the L2 cache
 }
 
 // Tuned is what BenchmarkTuning, in package launch, favours on an H100.
 var Tuned = Tuning{
-	Threads:      256,
-	PlainThreads: 256,
-	RunBytes:     112,
+	Threads:      512,
+	Blocks:       3,
 	MaxLanes:     64,
+	RunBytes:     112,
+	WideLanes:    28,
+	WideBytes:    240,
 	ScatterLanes: 8,
-	Registers:    20,
+	Registers:    12,
 	BackOff:      100,
+	Prefetch:     14,
 }
 
 // H100 is the target for where there is no GPU to ask.
-var H100 = Target{SharedPerBlock: 227 << 10, SharedPerSM: 228 << 10, ThreadsPerSM: 2048, Tuning: Tuned}
+var H100 = Target{SharedPerBlock: 227 << 10, SharedPerSM: 228 << 10, L2: 50 << 20, ThreadsPerSM: 2048, Tuning: Tuned}
 
 const (
 	registersPerSM = 64 << 10
-	reservedShared = 1 << 10 // by the system, in each block
+	otherShared    = 2 << 10 // in a typical block, beside its staging areas
 	blocksPerSM    = 16      // the fewest that any supported GPU allows
 	unrollBudget   = 4096    // operations in all of a thread's lanes, for the sake of compile time
 )
@@ -55,36 +63,48 @@ type shape struct {
 	threads, lanes int
 	staging        int // bytes for a warp
 	blocksPerSM    int
+	ahead          int // lanes between a prefetch and its use
 	backOff        int
 }
 
 func (t Target) shape(d demand, tile int) shape {
-	s := shape{threads: t.PlainThreads, lanes: t.MaxLanes, backOff: t.BackOff}
-	if d.looksBack {
-		s.threads = t.Threads
-	}
 	width := max(d.loaded, d.stored)
-	if width == 0 {
-		s.lanes = min(s.lanes, 32) // nothing is in flight, so a wider mask buys nothing
+	if d.loaded == 0 {
+		width = max(width, d.drained) // with no input in flight, shared memory is free
 	}
-	if d.scattered {
-		s.lanes = t.ScatterLanes
-	}
-	s.lanes = min(s.lanes, t.RunBytes/max(1, width), unrollBudget/max(1, d.operations))
+	s := shape{threads: t.Threads, lanes: t.lanes(d, width), backOff: t.BackOff}
 	if tile > 0 {
 		s.threads = min(s.threads, max(32, tile/8/32*32))
 		s.lanes = min(s.lanes, tile/s.threads)
 	}
 	s.lanes = max(4, s.lanes/4*4) // so that a run is whole words
-	s.staging = 32 * max(s.lanes*width, s.lanes/4*d.drained)
-
-	shared := func() int { return s.threads/32*s.staging + reservedShared + 512 }
-	for s.threads > 32 && 2*shared() > t.SharedPerSM {
-		s.threads = max(32, s.threads/64*32)
+	s.staging = 32 * max(s.lanes*width, min(s.lanes/4*d.drained, 128))
+	if d.looksBack && d.loaded > 0 { // tiles that never wait keep the bus busy by themselves
+		s.ahead = t.L2 / 100 * t.Prefetch / d.loaded
 	}
-	registers := s.lanes*width/4 + 4*d.foldWords + t.Registers
-	s.blocksPerSM = max(1, min(blocksPerSM, t.ThreadsPerSM/s.threads, t.SharedPerSM/shared(), registersPerSM/(s.threads*registers)))
+
+	registers := (s.lanes*width/4 + 2*d.foldWords + t.Registers + 7) / 8 * 8
+	fit := func() int {
+		shared := s.threads/32*s.staging + otherShared
+		return min(blocksPerSM, t.ThreadsPerSM/s.threads, t.SharedPerSM/shared, registersPerSM/(s.threads*registers))
+	}
+	for s.threads > 128 && fit() < t.Blocks {
+		s.threads -= 128 // a warp for each of an SM's schedulers
+	}
+	s.blocksPerSM = max(1, fit())
 	return s
+}
+
+// lanes returns how many a thread should take, if each has width bytes.
+func (t Tuning) lanes(d demand, width int) int {
+	lanes := t.WideLanes
+	switch {
+	case d.scattered:
+		lanes = t.ScatterLanes
+	case width > 0:
+		lanes = max(lanes, t.RunBytes/width)
+	}
+	return min(lanes, t.MaxLanes, t.WideBytes/max(1, width), unrollBudget/max(1, d.operations))
 }
 
 // staticShared bounds the bytes that a block takes beside its staging areas.

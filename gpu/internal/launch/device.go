@@ -62,8 +62,8 @@ func Open() (*Device, error) {
 	}
 	d := &Device{gpu: gpu, compiler: compiler, maxTiles: math.MaxInt32, images: userImageCache()}
 	d.target = emit.Target{
-		SharedPerBlock: gpu.SharedPerBlock, SharedPerSM: gpu.SharedPerSM, ThreadsPerSM: gpu.ThreadsPerSM,
-		Tuning: emit.Tuned,
+		SharedPerBlock: gpu.SharedPerBlock, SharedPerSM: gpu.SharedPerSM, L2: gpu.L2,
+		ThreadsPerSM: gpu.ThreadsPerSM, Tuning: emit.Tuned,
 	}
 	d.open, d.shut = context.WithCancel(context.Background())
 	return d, nil

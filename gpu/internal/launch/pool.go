@@ -31,7 +31,7 @@ const (
 
 // sizeClass rounds size up by at most a sixteenth, so that near sizes share spans.
 func sizeClass(size int) int {
-	step := 1 << max(9, bits.Len(uint(size))-5)
+	step := 1 << min(max(9, bits.Len(uint(size))-5), 26)
 	return max(1, (size+step-1)/step) * step
 }
 

@@ -25,10 +25,12 @@ func neighbours() []emit.Tuning {
 	for _, step := range []int{-1, 1} {
 		for _, move := range []func(*emit.Tuning){
 			func(t *emit.Tuning) { t.Threads += 128 * step },
-			func(t *emit.Tuning) { t.PlainThreads += 64 * step },
+			func(t *emit.Tuning) { t.Blocks += step },
+			func(t *emit.Tuning) { t.WideBytes += 64 * step },
+			func(t *emit.Tuning) { t.Prefetch += 7 * step },
 			func(t *emit.Tuning) { t.RunBytes += 32 * step },
 			func(t *emit.Tuning) { t.MaxLanes = min(64, t.MaxLanes+16*step) },
-			func(t *emit.Tuning) { t.Registers += 8 * step },
+			func(t *emit.Tuning) { t.Registers += 4 * step },
 			func(t *emit.Tuning) { t.BackOff += t.BackOff * step },
 		} {
 			t := emit.Tuned

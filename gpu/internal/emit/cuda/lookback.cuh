@@ -10,7 +10,7 @@ enum State { Pending, Partial, Inclusive };
 // the same 64 bits, so a reader needs no fence: it has the whole of one carry
 // exactly when all the tags agree.
 template <class C> class Slot {
-  static constexpr int N = Words<C>::N, Stride = (N + 1) / 2 * 2;
+  static constexpr int N = Words<C>::N, Stride = (N + 3) / 4 * 4; // whole sectors
   u64 *const cells;
   const u32 tag;
 
@@ -25,15 +25,18 @@ public:
   DEVICE Slot(const Tile &t, int index)
       : cells(t.args.status + u64(C::Offset) * gridDim.x + index * Stride), tag(2 * t.args.epoch) {}
 
+  // Nothing has touched the slot lately, so the first look at it would go all the way to memory.
+  DEVICE void warm() const { asm volatile("prefetch.global.L2 [%0];" ::"l"(cells)); }
+
   DEVICE void write(State state, C c) const {
     const auto w = Words<C>::of(c);
     const u64 high = u64(tag + (state == Inclusive)) << 32;
 #pragma unroll
-    for (int k = 0; k < N; k += 2) writePair(cells + k, high | w.word[k], high | w.word[min(k + 1, N - 1)]);
+    for (int k = 0; k < Stride; k += 2) writePair(cells + k, high | w.word[min(k, N - 1)], high | w.word[min(k + 1, N - 1)]);
   }
 
   DEVICE State read(C &c) const {
-    u64 cell[Stride];
+    u64 cell[N + 1];
 #pragma unroll
     for (int k = 0; k < N; k += 2) readPair(cells + k, cell[k], cell[k + 1]);
     const u32 first = cell[0] >> 32;
@@ -60,15 +63,15 @@ template <class C> DEVICE Words<C> *perWarp() {
 }
 
 // A Window is the carries of the 32 tiles before `end`, one in each thread, in
-// order. Only those from the latest inclusive one on are waited for.
+// order. Those before the latest inclusive one aren't waited for.
 template <class C> struct Window {
   C carry{};
   int inclusive; // the thread that has that one, or -1
 
   DEVICE Window(const Tile &t, int end) {
     const int tile = end - 32 + t.peer;
-    for (;; __nanosleep(BackOff)) {
-      const State state = tile < 0 ? Partial : Slot<C>(t, tile).read(carry);
+    for (State state = tile < 0 ? Partial : Pending;; __nanosleep(BackOff)) {
+      if (state == Pending) state = Slot<C>(t, tile).read(carry);
       const u32 done = __ballot_sync(WholeWarp, state == Inclusive);
       inclusive = highest(done);
       if (__ballot_sync(WholeWarp, state == Pending) <= done) return;
@@ -76,7 +79,7 @@ template <class C> struct Window {
   }
 };
 
-// lookBack returns the carry of all earlier tiles. Tile 0 is always inclusive, so it ends.
+// lookBack returns the carry of all earlier tiles. Tile 0 is never partial, so it ends.
 template <class C> DEVICE C lookBack(Tile &t) {
   C prefix{};
   if constexpr (C::Exact) {

@@ -34,6 +34,15 @@ DEVICE void finishCopies() {
   __syncwarp();
 }
 
+// prefetch asks the L2 cache for memory that a later tile will fetch. The bus
+// then stays busy while tiles wait for one another.
+DEVICE void prefetch(const Tile &t, Memory m, u64 from, u32 bytes) {
+#if __CUDA_ARCH__ >= 900
+  if (Ahead > 0 && t.peer == 0 && m.holds(from, bytes))
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes));
+#endif
+}
+
 // staged is where a byte of a warp's stretch lies in shared memory. If runs are
 // an even number of 16-byte vectors, a swizzle keeps them in different banks.
 DEVICE u32 staged(u32 byte, u32 runBytes) { return runBytes % 32 ? byte : byte ^ (byte >> 3 & 0x70); }
@@ -67,10 +76,15 @@ template <int Size> struct Run {
   // fetch starts to copy the warp's stretch of the array whose element 0 is at `origin`.
   static DEVICE void fetch(const Tile &t, u8 *to, Memory m, u64 origin) {
     const u64 from = origin + t.warpStart * Size;
-    if (from % 16 || !m.holds(from, 32 * Bytes)) return fetchUneven(to, m, from, Bytes);
+    if (from % 16 == 0 && m.holds(from, 32 * Bytes)) {
+      const u64 own = from + 16 * t.peer;
 #pragma unroll
-    for (int row = 0; row < 32 * Bytes; row += 512)
-      if (const u32 b = row + 16 * t.peer; Vectors || b < 32 * Bytes) startCopy<uint4>(to + staged(b, Bytes), from + b);
+      for (int row = 0; row < 32 * Bytes; row += 512)
+        if (Vectors || row + 16 * t.peer < 32 * Bytes) startCopy<uint4>(to + staged(row | 16 * t.peer, Bytes), own + row);
+    } else {
+      fetchUneven(to, m, from, Bytes);
+    }
+    prefetch(t, m, (from + Ahead * Size) / 16 * 16, 32 * Bytes);
   }
 
   DEVICE void read(const Tile &t, const u8 *from) {
@@ -94,6 +108,17 @@ template <int Size> struct Run {
       return u64(get<u32>(i, offset + 4)) << 32 | get<u32>(i, offset);
     else
       return T(skew + sizeof(T) <= 4 ? words[w] >> 8 * skew : __funnelshift_r(words[w], words[w + 1], 8 * skew));
+  }
+
+  // lookUp returns the lanes whose byte at `offset` has a 1 in the table.
+  DEVICE Mask lookUp(const u8 *table, int offset) const {
+    u32 bits[2] = {};
+#pragma unroll
+    for (int i = Lanes - 1; i >= 0; i--) {
+      const int byte = i * Size + offset;
+      bits[i / 32] = 2 * bits[i / 32] + table[__byte_perm(words[byte / 4], 0, 0x4440 + byte % 4)];
+    }
+    return Mask(u64(bits[1]) << 32 | bits[0]);
   }
 
   // set fills in an aligned field, which was zero.

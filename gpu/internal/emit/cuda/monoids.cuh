@@ -4,7 +4,8 @@
 // and join(t, a, b) for the lanes of a and then those of b. Where settles(b)
 // holds, nothing on b's left makes a difference.
 
-#pragma pack(push, 4) // so that no word of padding is shuffled or published
+// Fields are whole words, without padding, which the compiler would shuffle byte by byte.
+#pragma pack(push, 4)
 
 struct Count {
   u64 n;
@@ -13,19 +14,19 @@ struct Count {
 // Last is a value on the latest lane.
 template <class T> struct Last {
   T value;
-  bool some;
+  u32 some;
 };
 
 // Maybe lends an identity to an operator, which so sees only real operands.
 template <class T> struct Maybe {
   T value;
-  bool some;
+  u32 some;
 };
 
 // A Segment is the fold since the latest restart.
 template <class T> struct Segment {
   T value;
-  bool restarts;
+  u32 restarts;
 };
 
 #pragma pack(pop)

@@ -7,6 +7,7 @@
 constexpr int Warps = Threads / 32;
 constexpr int WarpLanes = 32 * Lanes;
 constexpr int TileLanes = Threads * Lanes;
+constexpr int MaskWords = sizeof(Mask) / 4;
 constexpr u32 WholeWarp = ~0u;
 
 extern __shared__ uint4 stagingAreas[];
@@ -39,12 +40,36 @@ DEVICE int takeTicket(const Launch &launch) {
 
 DEVICE int count(u32 m) { return __popc(m); }
 DEVICE int count(u64 m) { return __popcll(m); }
-DEVICE int highest(u32 m) { return 31 - __clz(m); }
+DEVICE int highest(u32 m) { // or -1
+  int bit;
+  asm("bfind.u32 %0, %1;" : "=r"(bit) : "r"(m));
+  return bit;
+}
 DEVICE int highest(u64 m) { return highest(u32(m >> 32 ? m >> 32 : m)) + (m >> 32 ? 32 : 0); }
-DEVICE int lowest(Mask m) { return highest(m & (0 - m)); }
+DEVICE u32 word(Mask m, int w) { return u32(u64(m) >> 32 * w); }
 DEVICE bool has(Mask m, int i) { return m >> i & 1; }
 DEVICE Mask below(int i) { return (Mask(1) << i) - 1; }
 DEVICE Mask everywhere(bool b) { return b ? ~Mask(0) : 0; }
+
+// A Lane is one of the thread's, in the form that sparse loops find cheapest.
+// They take a mask a word at a time, since the GPU has no 64-bit logic.
+struct Lane {
+  int w;     // its word
+  u32 lower; // the bits below its own
+
+  DEVICE Lane(int i) : w(i / 32), lower((1u << i % 32) - 1) {}
+  DEVICE Lane(int w, u32 rest) : w(w), lower((rest - 1) & ~rest) {} // the lowest in `rest`
+  DEVICE operator int() const { return 32 * w + count(lower); }
+};
+
+DEVICE bool has(Mask m, Lane i) { return word(m, i.w) & (i.lower + 1); }
+DEVICE u32 countBefore(Mask m, Lane i) { return count(word(m, i.w) & i.lower) + (i.w ? count(word(m, 0)) : 0); }
+
+// latestBefore returns -1 if there is none.
+DEVICE int latestBefore(Mask m, Lane i) {
+  const int near = highest(word(m, i.w) & i.lower), far = highest(word(m, 0));
+  return i.w == 0 ? near : near >= 0 ? 32 + near : far;
+}
 
 // within counts the lanes below `end` among the n that begin at `start`.
 DEVICE u32 within(u64 start, u32 n, u64 end) { return end <= start ? 0 : end - start < n ? u32(end - start) : n; }
