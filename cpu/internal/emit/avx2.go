@@ -11,8 +11,11 @@ import (
 type avx2 struct{ *routine }
 
 func (avx2) lacks(v *ir.Value) *ir.Value {
-	if len(v.Args) == 0 || v.Op == ir.Input {
-		return widerColumn(v)
+	if wide := widerColumn(v); wide != nil {
+		return convert(ir.Trunc, v.Type, wide)
+	}
+	if len(v.Args) == 0 {
+		return nil
 	}
 	x, y, t := v.Args[0], v.Args[len(v.Args)-1], v.Args[0].Type
 	switch {

@@ -154,6 +154,9 @@ func (r *routine) expandVector(v *ir.Value) *ir.Value {
 		if x.Type == ir.Bool {
 			return op(ir.Select, x, constant(t, 1), constant(t, 0))
 		}
+		if wide := widerColumn(x); wide != nil && wide.Type == t {
+			return with(ir.And, wide, x.Type.Mask())
+		}
 	case ir.MulHiS, ir.MulHiU:
 		if t == ir.I8 {
 			return widened(v, ir.Mul, extension(v.Op == ir.MulHiS), ir.I16, 8)
@@ -256,7 +259,7 @@ func int64ToFloat(x *ir.Value) *ir.Value {
 	return op(ir.FAdd, with(ir.FSub, high, ir.F64.FloatBits(0x1p84+0x1p63+0x1p52)), low)
 }
 
-// widerColumn reads a column with gaps as one without, of a wider integer, if there is one.
+// widerColumn returns a column without gaps whose low bits are v, a column with gaps, or nil.
 func widerColumn(v *ir.Value) *ir.Value {
 	c, _ := v.Ref.(schedule.Column)
 	if v.Type.Size() > 2 || c.Stride <= v.Type.Size() || c.Stride != 2 && c.Stride != 4 && c.Stride != 8 {
@@ -264,5 +267,5 @@ func widerColumn(v *ir.Value) *ir.Value {
 	}
 	wide := *v
 	wide.Type = intOfSize(c.Stride)
-	return convert(ir.Trunc, v.Type, &wide)
+	return &wide
 }

@@ -15,30 +15,28 @@ type end struct {
 	lowerer ir.Rewriter
 }
 
-// finish makes the code for the lanes of Close domains, given the carries of the totals.
-func (b *builder) finish(totals []running) *Loop {
+// finish makes the code for the lanes of Close domains.
+func (b *builder) finish() *Loop {
 	k, l := b.kernel, &Loop{Note: "after the last tile", Scalar: true}
 	e := &end{builder: b, loop: l}
 	for _, d := range k.Domains {
 		if d.Kind == kernel.Close {
 			e.close, e.lowerer = d, ir.Rewriter{To: &b.Builder, Replace: e.replace}
-			e.run(totals)
+			e.run()
 			e = &end{builder: b, loop: l, before: e}
 		}
 	}
-	set := func(s Slot, v *ir.Value) Slot {
+	set := func(s Slot, v *ir.Value) {
 		l.Writes = append(l.Writes, Write{s.column(nil), b.stored(v)})
-		return s
 	}
 	for i, s := range k.Stores {
 		set(b.made.Stores[i].Result, e.rank(s.Domain))
 	}
-	for _, r := range totals {
-		total := Total{Count: set(b.slot(), r.count)}
-		for _, v := range r.fields {
-			total.Fields = append(total.Fields, set(b.slot(), v))
+	for _, a := range b.accounts {
+		set(a.result.Count, a.count)
+		for i, v := range a.fields {
+			set(a.result.Fields[i], v)
 		}
-		b.made.Totals = append(b.made.Totals, total)
 	}
 	for _, v := range ir.Order(l.Values()...) {
 		from, _ := source(v)
@@ -48,7 +46,7 @@ func (b *builder) finish(totals []running) *Loop {
 }
 
 // run does the kernel's work on e.
-func (e *end) run(totals []running) {
+func (e *end) run() {
 	for _, f := range e.kernel.Faults {
 		if e.mayBeIn(f.Domain) {
 			e.loop.Faults = append(e.loop.Faults, e.and(e.in(f.Domain), e.lower(f.When)))
@@ -64,9 +62,9 @@ func (e *end) run(totals []running) {
 		}
 		e.scatter(e.loop, s, e.made.Stores[i], at, each(s.Values, e.lower), e.in(s.Domain))
 	}
-	for i, t := range e.kernel.Totals {
-		if e.mayBeIn(t.Domain) {
-			totals[i] = e.add(e.loop, t.Op, totals[i], running{e.Convert(ir.ZeroExt, ir.I64, e.in(t.Domain)), each(t.Values, e.lower)})
+	for _, a := range e.accounts {
+		if e.mayBeIn(a.Domain) {
+			a.running = e.add(e.loop, a.Op, a.running, running{e.Convert(ir.ZeroExt, ir.I64, e.in(a.Domain)), each(a.Values, e.lower)})
 		}
 	}
 }
@@ -79,11 +77,12 @@ func (e *end) replace(v *ir.Value) *ir.Value {
 	if d := positional(v); d != nil && !e.mayBeIn(d) {
 		return e.zero(v.Type)
 	}
+	if same := e.asDifference(v, func(d *kernel.Domain) bool { return e.in(d).IsConst(1) }); same != nil {
+		return e.lower(same)
+	}
 	switch ref := v.Ref.(type) {
 	case *kernel.Param:
 		return e.param(ref)
-	case Column:
-		return v
 	case kernel.End:
 		return e.Bool(ref.Domain == e.close)
 	case kernel.Live:

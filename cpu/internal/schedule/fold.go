@@ -30,6 +30,17 @@ func harmless(op *kernel.Operator) bool {
 	return op.Func.Fault.IsConst(0) && !uses(guarded, op.Func.Results...)
 }
 
+// fieldwise reports whether op applies one operation that has an identity to each field.
+func fieldwise(op *kernel.Operator) bool {
+	f := op.Func
+	for i, r := range f.Results {
+		if len(r.Args) != 2 || !slices.Contains(r.Args, f.Params[i]) || !slices.Contains(r.Args, f.Params[len(f.Results)+i]) {
+			return false
+		}
+	}
+	return op.Identity != nil && harmless(op)
+}
+
 func (b *builder) operatorVectorizes(op *kernel.Operator) bool {
 	return b.vectorizes(op.Func.Results...) && b.vectorizes(op.Func.Fault)
 }
@@ -45,6 +56,23 @@ func (b *builder) extend(l *Loop, op *kernel.Operator, left, right []*ir.Value, 
 		l.Faults = append(l.Faults, fault)
 	}
 	return b.choose(joined, results, right)
+}
+
+// join is extend for an operator that is harmless.
+func (b *builder) join(op *kernel.Operator, left, right []*ir.Value, joined *ir.Value) []*ir.Value {
+	if op.Identity != nil {
+		left, joined = b.masked(op, left, joined), b.Bool(true)
+	}
+	return b.extend(nil, op, left, right, joined)
+}
+
+// masked returns values where keep holds, and op's identity elsewhere.
+func (b *builder) masked(op *kernel.Operator, values []*ir.Value, keep *ir.Value) []*ir.Value {
+	out := make([]*ir.Value, len(values))
+	for i, v := range values {
+		out[i] = b.orElse(keep, v, op.Identity[i])
+	}
+	return out
 }
 
 // accumulate has t carry values of the types of like from step to step,
@@ -73,11 +101,7 @@ func (b *builder) accumulate(t *task, like []*ir.Value, init []uint64, step func
 func (b *builder) foldInto(t *task, op *kernel.Operator, values []*ir.Value, keep *ir.Value) (folded []*ir.Value, some *ir.Value) {
 	if op.Identity != nil && harmless(op) {
 		return b.accumulate(t, values, op.Identity, func(now []*ir.Value) []*ir.Value {
-			masked := make([]*ir.Value, len(values))
-			for i, v := range values {
-				masked[i] = b.orElse(keep, v, op.Identity[i])
-			}
-			return b.extend(&t.Loop, op, now, masked, b.Bool(true))
+			return b.join(op, now, b.masked(op, values, keep), b.Bool(true))
 		}), b.Bool(true)
 	}
 	begun, some := b.not(b.head()), b.Bool(true)
@@ -146,15 +170,10 @@ func (f *frame) fold(op *kernel.Operator, values []*ir.Value, keep *ir.Value) []
 // narrowSums returns op and values with 32 bits for each field that is a sum of
 // I64s too small for a tile of them to need more.
 func (b *builder) narrowSums(op *kernel.Operator, values []*ir.Value) (*kernel.Operator, []*ir.Value) {
-	if op.Identity == nil || !harmless(op) {
+	if !fieldwise(op) {
 		return op, values
 	}
 	f, values := op.Func, slices.Clone(values)
-	for i, r := range f.Results {
-		if len(r.Args) != 2 || !slices.Contains(r.Args, f.Params[i]) || !slices.Contains(r.Args, f.Params[len(values)+i]) {
-			return op, values
-		}
-	}
 	for i, v := range values {
 		if f.Results[i].Op == ir.Add && v.Type == ir.I64 && ir.Upper(v) <= math.MaxUint32/MaxTile {
 			values[i] = b.Convert(ir.Trunc, ir.I32, v)

@@ -15,7 +15,10 @@ type frame struct {
 	domain *kernel.Domain
 	parent *frame    // that of the nearest ancestor to have one
 	lanes  *ir.Value // how many
-	first  *ir.Value // of a Slice: its lane 0 among the parent's
+
+	lanesInTurn *ir.Value // the same, for a turn that can't wait for lanes to be written
+	slice       *slice    // nil if the lanes are packed
+	first       *ir.Value // a slice's lane 0 among the parent's
 
 	lowerer   ir.Rewriter
 	splitter  ir.Rewriter
@@ -25,6 +28,7 @@ type frame struct {
 	loops     map[*ir.Loop]*ir.Rewriter
 	counts    map[*kernel.Domain]carry
 	prevs     map[*ir.Value]carry
+	firsts    map[*ir.Value]*ir.Value
 	scans     map[*ir.Value]*scan
 }
 
@@ -39,6 +43,7 @@ func (b *builder) frame(d *kernel.Domain) *frame {
 	f := &frame{
 		builder:   b,
 		domain:    d,
+		firsts:    map[*ir.Value]*ir.Value{},
 		keepsUse:  map[*ir.Value]bool{},
 		inherited: map[*ir.Value]*ir.Value{},
 		columns:   map[*ir.Value]*ir.Value{},
@@ -59,16 +64,14 @@ func (b *builder) frame(d *kernel.Domain) *frame {
 	for _, v := range ir.Order(keeps...) {
 		f.keepsUse[v] = true
 	}
-	switch d.Kind {
-	case kernel.Root:
+	if d.Kind == kernel.Root {
 		f.lanes = b.read(ir.I64, Lanes.column(nil))
-		f.counts[d] = b.newCarry(ir.I64, nil)
-	case kernel.Filter:
-		f.parent = b.frame(d.Parent)
-		f.lanes = f.parent.tally(d)
-	case kernel.Slice:
-		f.parent = b.frame(d.Parent)
+		f.lanesInTurn, f.counts[d] = f.lanes, b.newCarry(ir.I64, nil)
+	} else if f.parent, f.slice = b.frame(d.Parent), b.slices[d]; f.slice != nil {
 		f.placeSlice()
+	} else {
+		f.lanes = f.parent.tally(d)
+		f.lanesInTurn = f.lanes
 	}
 	return f
 }
@@ -95,17 +98,20 @@ func (f *frame) replace(v *ir.Value) *ir.Value {
 	case kernel.End:
 		return f.Bool(false)
 	case kernel.Live:
-		if within(f.domain, open(ref.Domain)) {
+		if f.liesIn(ref.Domain) {
 			return f.Bool(true)
 		}
 		return f.lower(f.membership(ref.Domain))
+	}
+	if same := f.asDifference(v, f.liesIn); same != nil {
+		return f.lower(same)
 	}
 	d := positional(v)
 	memory, stride := viewed(v)
 	switch {
 	case d != nil && open(d) == f.domain:
 		return f.position(v)
-	case d != nil && !within(f.domain, open(d)):
+	case d != nil && !f.liesIn(d):
 		return f.lower(f.underMask(v, d))
 	case memory != nil && f.parent == nil:
 		return f.view(v, memory, stride)
@@ -114,6 +120,8 @@ func (f *frame) replace(v *ir.Value) *ir.Value {
 	}
 	return nil
 }
+
+func (f *frame) liesIn(d *kernel.Domain) bool { return within(f.domain, open(d)) }
 
 // worthKeeping reports whether to pack v, which is at hand, and not its arguments.
 func worthKeeping(v *ir.Value) bool {
@@ -146,10 +154,14 @@ func (b *builder) live(d *kernel.Domain) *ir.Value {
 func (b *builder) membership(d *kernel.Domain) *ir.Value {
 	switch d.Kind {
 	case kernel.Filter:
+		if runs := b.everyOtherRun(d); runs != nil { // the same test, without the edges' values packed
+			return b.and(b.live(d.Parent), b.Input(ir.Bool, kernel.Prev{Domain: runs.lanes}, 0, runs.member))
+		}
 		return b.and(b.live(d.Parent), d.Keep)
 	case kernel.Slice:
 		rank := b.Input(ir.I64, kernel.Rank{Domain: d.Parent}, 0)
-		return b.and(b.live(d.Parent), b.Op(ir.LtS, b.taken(d, rank), b.taken(d, b.Op(ir.Add, rank, b.Int(1)))))
+		s := b.slices[d]
+		return b.and(b.live(d.Parent), b.Op(ir.LtS, b.taken(s, rank), b.taken(s, b.Op(ir.Add, rank, b.Int(1)))))
 	}
 	return b.live(d.Parent)
 }
@@ -191,14 +203,14 @@ func (f *frame) inherit(v *ir.Value) *ir.Value {
 	got := f.inherited[v]
 	switch {
 	case got != nil:
+	case f.slice != nil:
+		got = f.sample(v)
 	case v.Op == ir.ZeroExt && v.Args[0].Type != ir.Bool, v.Op == ir.SignExt:
 		got = f.Convert(v.Op, v.Type, f.inherit(v.Args[0]))
 	case v.Op == ir.Add && v.Type == ir.I64 && (f.uniforms.Has(v.Args[0]) || f.uniforms.Has(v.Args[1])):
 		got = f.Op(ir.Add, f.inherit(v.Args[0]), f.inherit(v.Args[1]))
 	case v.Type == ir.Bool:
 		got = f.loaded(ir.Bool, f.inherit(f.stored(v)))
-	case f.domain.Kind == kernel.Slice:
-		got = f.sample(v)
 	case v == f.lane():
 		got = f.Convert(ir.ZeroExt, ir.I32, f.pack(f.Convert(ir.Trunc, ir.I16, v)))
 	default:

@@ -27,11 +27,22 @@ func (f *frame) last(v *ir.Value) carry {
 	return c
 }
 
-// lastOf returns v, which is movable, on the tile's last lane, if it has any.
-func (f *frame) lastOf(v *ir.Value) *ir.Value {
-	some, index := f.not(f.isZero(f.lanes)), f.Op(ir.Sub, f.lanes, f.Int(1))
+// onFirstLane returns v on the first lane of all, once there has been one. It is for use in a turn.
+func (f *frame) onFirstLane(v *ir.Value) *ir.Value {
+	if f.firsts[v] == nil {
+		c := f.newCarry(v.Type, newTurn("hand on the first lane of "+name(f.domain)))
+		f.firsts[v] = f.Op(ir.Select, f.isZero(f.count(f.domain).in), f.at(f.movable(v), f.Int(0)), c.in)
+		f.handOn(c, f.firsts[v])
+	}
+	return f.firsts[v]
+}
+
+func (f *frame) lastOf(v *ir.Value) *ir.Value { return f.at(v, f.Op(ir.Sub, f.lanes, f.Int(1))) }
+
+// at returns v, which is movable, on one of the tile's lanes, if it has any.
+func (f *frame) at(v, index *ir.Value) *ir.Value {
 	return f.move(v, f.Convert(ir.Trunc, ir.I32, index), func(column *ir.Value) *ir.Value {
-		return f.element(column, index, some)
+		return f.element(column, index, f.not(f.isZero(f.lanes)))
 	})
 }
 

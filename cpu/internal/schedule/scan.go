@@ -44,7 +44,7 @@ func (f *frame) scan(v *ir.Value) *scan {
 	}
 
 	if heads.IsConst(0) && harmless(op) && f.operatorVectorizes(op) {
-		s.fields = f.extend(nil, op, before, local, begun)
+		s.fields = f.join(op, before, local, begun)
 		return s
 	}
 	t := f.newTask("fold the carry into a scan")
@@ -125,14 +125,7 @@ func (f *frame) scanVectors(t *task, op *kernel.Operator, values []*ir.Value, he
 		return partners(span, []*ir.Value{x}, []uint64{fill})[0]
 	}
 	join := func(left, right []*ir.Value, cut *ir.Value) []*ir.Value {
-		if identity == nil {
-			return f.extend(nil, op, left, right, f.isZero(cut))
-		}
-		masked := make([]*ir.Value, len(left))
-		for i, x := range left {
-			masked[i] = f.orElse(f.isZero(cut), x, identity[i])
-		}
-		return f.extend(nil, op, masked, right, f.Bool(true))
+		return f.join(op, left, right, f.isZero(cut))
 	}
 	for span := 1; span*size < f.VectorSize; span *= 2 {
 		done := cut

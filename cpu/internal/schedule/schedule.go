@@ -120,9 +120,11 @@ type builder struct {
 	made   *Schedule
 
 	dense    map[*kernel.Domain]bool
+	slices   map[*kernel.Domain]*slice
 	frames   map[*kernel.Domain]*frame
 	views    map[viewKey]*View
 	uniforms Uniforms
+	accounts []*account
 	goals    []*task // the tasks that are wanted for their own sake
 }
 
@@ -149,14 +151,13 @@ func Make(k *kernel.Kernel, opts Options) *Schedule {
 	for _, store := range k.Stores {
 		s.Stores = append(s.Stores, b.store(store))
 	}
-	var totals []running
 	for _, t := range k.Totals {
-		totals = append(totals, b.total(t))
+		s.Totals = append(s.Totals, b.openAccounts(t))
 	}
 	for _, stop := range k.Stops {
 		s.Stops = append(s.Stops, Stop{b.want(b.count(stop.Domain)), stop.Count})
 	}
-	s.Finish = b.finish(totals)
+	s.Finish = b.finish()
 	s.Steps = order(b.goals)
 
 	for _, v := range s.Views {

@@ -32,6 +32,26 @@ func (b *builder) add(l *Loop, op *kernel.Operator, r, more running) running {
 	return sum
 }
 
+// An account is a Total that is being kept.
+type account struct {
+	kernel.Total
+	running
+	result Total
+}
+
+// openAccounts starts the accounts that t needs, and says where Finish leaves t.
+func (b *builder) openAccounts(t kernel.Total) Total {
+	open := func(t kernel.Total) Total {
+		result := Total{b.slot(), each(t.Values, func(*ir.Value) Slot { return b.slot() })}
+		b.accounts = append(b.accounts, &account{t, b.total(t), result})
+		return result
+	}
+	if groups, elements := b.asCounts(t); groups != nil {
+		return Total{open(kernel.Total{Domain: groups}).Count, []Slot{open(kernel.Total{Domain: elements}).Count}}
+	}
+	return open(t)
+}
+
 // total returns t's carries.
 func (b *builder) total(t kernel.Total) running {
 	f, turn := b.frame(t.Domain), newTurn("add to a total")
@@ -125,7 +145,7 @@ func (f *frame) lowerEarly(v *ir.Value) *ir.Value {
 		}
 		seen[x] = true
 		if d := positional(x); d != nil {
-			return within(f.parent.domain, open(d))
+			return f.parent.liesIn(d) && f.asDifference(x, f.liesIn) == nil
 		}
 		if len(x.Args) == 0 {
 			_, isLive := x.Ref.(kernel.Live)
@@ -137,7 +157,7 @@ func (f *frame) lowerEarly(v *ir.Value) *ir.Value {
 	if !early(v) {
 		return f.lower(v)
 	}
-	if f.domain.Kind == kernel.Slice {
+	if f.slice != nil {
 		return f.inherit(f.parent.lowerEarly(v))
 	}
 	return f.inherit(f.parent.lower(v))

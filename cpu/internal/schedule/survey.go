@@ -10,13 +10,14 @@ import (
 func (b *builder) survey() {
 	k := b.kernel
 	b.dense = map[*kernel.Domain]bool{k.Domains[0]: true}
+	b.slices = map[*kernel.Domain]*slice{}
 	var roots []*ir.Value
 	for _, d := range k.Domains {
-		switch d.Kind {
-		case kernel.Filter:
+		if s := b.asSlice(d); s != nil {
+			b.slices[d], b.dense[d], b.dense[open(d.Parent)] = s, true, true
+		}
+		if d.Kind == kernel.Filter {
 			roots = append(roots, d.Keep)
-		case kernel.Slice:
-			b.dense[d], b.dense[open(d.Parent)] = true, true
 		}
 	}
 	written := 0

@@ -1,0 +1,159 @@
+package vector
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// texts start and end in every way, and have words and gaps longer than a tile.
+func texts() []string {
+	all := []string{"", " ", "a", "a ", " a", "  ", "ab  c", strings.Repeat("x", 300) + strings.Repeat(" ", 300) + "y"}
+	for _, n := range []int{63, 64, 65, 700, 701, 702} {
+		text := encode(ir.I8, random(n, 3))
+		for i, c := range text {
+			text[i] = " ab"[c]
+		}
+		all = append(all, string(text))
+	}
+	return all
+}
+
+func sizes(groups []string) (sizes []uint64, sum uint64) {
+	for _, g := range groups {
+		sizes, sum = append(sizes, uint64(len(g))), sum+uint64(len(g))
+	}
+	return sizes, sum
+}
+
+// A cutter returns a lane for each group of c and the group's size, and the same groups of a text.
+type cutter struct {
+	cut  func(k *trial, c *ir.Value) (groups *kernel.Domain, size *ir.Value)
+	want func(text string) []string
+}
+
+func chunkBy(keepSpaces bool) cutter {
+	return cutter{func(k *trial, c *ir.Value) (*kernel.Domain, *ir.Value) {
+		lanes := k.close(k.Root)
+		flips := k.Op(ir.Xor, k.with(ir.Eq, k.Prev(lanes, c), ' '), k.with(ir.Eq, c, ' '))
+		edges := k.filter(lanes, k.Op(ir.Or, k.Op(ir.Or, k.End(lanes), k.First(lanes)), flips))
+		groups := k.Domain(kernel.Domain{Kind: kernel.Slice, Parent: edges, Start: k.Int(1), Step: 1})
+		keep := k.Op(ir.Xor, k.with(ir.Eq, k.Prev(edges, c), ' '), k.Bool(!keepSpaces))
+		return k.filter(groups, keep), k.Op(ir.Sub, k.Rank(lanes), k.Prev(edges, k.Rank(lanes)))
+	}, func(text string) []string {
+		return strings.FieldsFunc(text, func(c rune) bool { return (c == ' ') != keepSpaces })
+	}}
+}
+
+func split(keepEmpty bool) cutter {
+	return cutter{func(k *trial, c *ir.Value) (*kernel.Domain, *ir.Value) {
+		lanes := k.close(k.Root)
+		groups := k.filter(lanes, k.Op(ir.Select, k.End(lanes), k.Op(ir.Not, k.First(lanes)), k.with(ir.Eq, c, ' ')))
+		size := k.Op(ir.Sub, k.Rank(lanes), k.Prev(groups, k.with(ir.Add, k.Rank(lanes), 1)))
+		if !keepEmpty {
+			groups = k.filter(groups, k.Op(ir.LtS, k.Int(0), size))
+		}
+		return groups, size
+	}, func(text string) []string {
+		if !keepEmpty || text == "" {
+			return strings.Fields(text)
+		}
+		return strings.Split(text, " ")
+	}}
+}
+
+var cutters = map[string]cutter{"words": chunkBy(false), "gaps": chunkBy(true), "split": split(true), "fields": split(false)}
+
+func TestSizesOfGroupsAndTheirSum(t *testing.T) {
+	onEachISA(t, func(t *testing.T, b Backend) {
+		for name, c := range cutters {
+			for _, text := range texts() {
+				k := newTrial()
+				groups, size := c.cut(k, k.source(ir.I8, []byte(text)))
+				k.store(groups, size)
+				k.total(groups, ir.Add, size)
+				stored, totals := k.run(t, b, 64, len(text))
+				want, sum := sizes(c.want(text))
+				expect(t, fmt.Sprintf("%s of %q", name, text), stored[0], want)
+				if got := totals[0]; got.Count != len(want) || got.Count > 0 && got.Fields[0] != sum {
+					t.Errorf("%s of %q: got the total %v, want %d and %d", name, text, got, len(want), sum)
+				}
+			}
+		}
+	})
+}
+
+func TestASumOfSizesPacksNothing(t *testing.T) {
+	for name, c := range cutters {
+		k := newTrial()
+		groups, size := c.cut(k, k.source(ir.I8, nil))
+		k.total(groups, ir.Add, size)
+		p, _ := Backend{ISA: AVX512, Workers: 1}.Compile(k.Kernel, 0)
+		if text := p.Source(); strings.Contains(text, "vpcompress") {
+			t.Errorf("%s:\n%s", name, text)
+		}
+	}
+}
+
+func TestSetsOfBytes(t *testing.T) {
+	onEachISA(t, func(t *testing.T, b Backend) {
+		var every []byte
+		for c := range 256 {
+			every = append(every, byte(c))
+		}
+		sets := [][]byte{[]byte(" \n\t\r"), {0, 1, 5}, []byte("0@P!,"), {3, 0x83}, []byte("aeiouAEIOU\x7f")}
+		k := newTrial()
+		c := k.source(ir.I8, every)
+		for _, set := range sets {
+			in := k.Bool(false)
+			for _, member := range set {
+				in = k.Op(ir.Or, in, k.with(ir.Eq, c, int(member)))
+			}
+			k.store(k.filter(k.Root, in), c)
+			k.total(k.filter(k.Root, k.Op(ir.Not, in)), ir.Add, c)
+		}
+		stored, totals := k.run(t, b, 0, len(every))
+		for i, set := range sets {
+			expect(t, fmt.Sprintf("%q", set), stored[i], decode(1, slices.Sorted(slices.Values(set))))
+			expect(t, fmt.Sprintf("all but %q", set), []uint64{uint64(totals[i].Count)}, []uint64{uint64(256 - len(set))})
+		}
+	})
+}
+
+func TestScansAtEveryWidth(t *testing.T) {
+	onEachISA(t, func(t *testing.T, b Backend) {
+		const n = 700
+		flags := random(n, 23)
+		for _, typ := range intTypes {
+			for _, op := range []*kernel.Operator{operator(ir.Add, typ), operator(ir.MinU, typ), leftmost(typ)} {
+				k, xs := newTrial(), random(n, typ.Mask())
+				x, head := k.source(typ, encode(typ, xs)), k.with(ir.Eq, k.source(ir.I8, encode(ir.I8, flags)), 0)
+				k.store(k.Root, k.Scan(k.Root, op, []*ir.Value{x}, nil, true)[0])
+				k.store(k.Root, k.Scan(k.Root, op, []*ir.Value{x}, head, true)[0])
+				got, _ := k.run(t, b, 300, n)
+				for segmented := range got {
+					want := slices.Clone(xs)
+					for i := 1; i < n; i++ {
+						if segmented == 0 || flags[i] != 0 {
+							result, _ := ir.Eval(op.Func.Results, func(v *ir.Value) uint64 { return want[i-1+slices.Index(op.Func.Params, v)] })
+							want[i] = result[0]
+						}
+					}
+					expect(t, fmt.Sprint(k.Kernel), got[segmented], want)
+				}
+			}
+		}
+	})
+}
+
+// leftmost keeps the first operand that is odd. It neither commutes nor has a known identity.
+func leftmost(t ir.Type) *kernel.Operator {
+	var b ir.Builder
+	x, y := b.Input(t, "left", 0), b.Input(t, "right", 0)
+	result := b.Op(ir.Select, b.OpConst(ir.Eq, b.OpConst(ir.And, x, 1), 0), y, x)
+	return kernel.NewOperator(&ir.Func{Params: []*ir.Value{x, y}, Results: []*ir.Value{result}, Fault: b.Bool(false)}, nil)
+}
