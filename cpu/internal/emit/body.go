@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/rangefuse/rangefuse/cpu/internal/schedule"
@@ -151,11 +152,11 @@ func (r *routine) packs(p schedule.Pack, cursor x86.Reg) {
 		r.eachBits(p.Keep, count)
 		return
 	}
-	r.eachBits(p.Keep, func(x86.Reg) {}) // see masksAhead
 	fewest := r.step
 	for _, w := range p.Writes {
 		fewest = min(fewest, r.packLanes(w.Value.Type))
 	}
+	defer r.skipIfNone(p, len(p.Writes)*r.step/fewest)()
 	for lane := 0; lane < r.step; lane += fewest {
 		for _, w := range p.Writes {
 			if lane%r.packLanes(w.Value.Type) == 0 {
@@ -163,6 +164,28 @@ func (r *routine) packs(p schedule.Pack, cursor x86.Reg) {
 			}
 		}
 		count(r.bits(p.Keep, lane, fewest))
+	}
+}
+
+// skipIfNone computes p's masks and, if so many stores are worth a branch that
+// may be mispredicted, jumps past them where no lane is kept. It returns the func that marks their end.
+func (r *routine) skipIfNone(p schedule.Pack, stores int) (end func()) {
+	const worthABranch = 8
+	var bits []x86.Reg
+	r.eachBits(p.Keep, func(x x86.Reg) { bits = append(bits, x) })
+	if stores < worthABranch {
+		return func() {}
+	}
+	some := bits[0]
+	for _, x := range bits[1:] {
+		some = r.update(x86.OR, 8, some, x)
+	}
+	known, past := maps.Clone(r.at.known), r.newLabel()
+	r.emit(x86.TEST, 8, some, some)
+	r.emit(x86.J[x86.Equal], 0, past)
+	return func() {
+		r.emit(x86.LABEL, 0, past)
+		r.at.known = known
 	}
 }
 
