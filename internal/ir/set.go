@@ -174,14 +174,14 @@ func (b *Builder) spans(x *Value, s Set) (test *Value, cost int) {
 		case span.Lo == span.Hi:
 			one = b.verbatim(Eq, x, b.Const(t, span.Lo))
 			cost--
-		case span.Lo == 0:
-			one = b.verbatim(LtU, x, b.Const(t, span.Hi+1))
-		case span.Hi == t.Mask():
-			one = b.verbatim(LtU, b.Const(t, span.Lo-1), x)
 		case span.Lo == t.SignBit():
 			one = b.verbatim(LtS, x, b.Const(t, span.Hi+1))
 		case span.Hi == t.SignBit()-1:
 			one = b.verbatim(LtS, b.Const(t, span.Lo-1), x)
+		case span.Lo == 0:
+			one = b.verbatim(LtU, x, b.Const(t, span.Hi+1))
+		case span.Hi == t.Mask():
+			one = b.verbatim(LtU, b.Const(t, span.Lo-1), x)
 		default:
 			one = b.verbatim(LtU, b.OpConst(Add, x, -span.Lo), b.Const(t, span.Hi-span.Lo+1))
 			cost++

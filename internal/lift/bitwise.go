@@ -49,7 +49,10 @@ func (in instruction) bitwise() bool {
 		in.halveSum()
 	case x86asm.BT, x86asm.BTS, x86asm.BTC, x86asm.BTR:
 		in.testBit(op)
-	case x86asm.POPCNT, x86asm.LZCNT, x86asm.TZCNT:
+	case x86asm.POPCNT:
+		v := l.Op(op, source(1))
+		in.finish(v, l.tested(v))
+	case x86asm.LZCNT, x86asm.TZCNT:
 		logical(l.Op(op, source(1)), zero)
 	case x86asm.BSF, x86asm.BSR:
 		in.scanBits()

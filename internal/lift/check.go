@@ -23,11 +23,8 @@ func check(f *Func, fn reflect.Value) {
 	if !ok {
 		panic(looseIndex)
 	}
-	t := newTrials(f.IR, captured, fn, checkBudget)
-	for range checkTrials {
-		if err := t.run(false); err != nil {
-			refuse(mismatch+err.Error(), "if nothing that it reads is changing, please report this")
-		}
+	if err := newTrials(f.IR, captured, fn).run(checkTrials, false); err != nil {
+		refuse(mismatch+err.Error(), "if nothing that it reads is changing, please report this")
 	}
 }
 
@@ -36,7 +33,6 @@ type trials struct {
 	f        *ir.Func
 	captured []ir.Captured
 	fn       reflect.Value
-	budget   int
 
 	rand      *rand.Rand
 	constants [ir.F64 + 1][]uint64 // those of f, near which its branches turn
@@ -47,8 +43,8 @@ type trials struct {
 	memory    [][]byte // all that f may load from
 }
 
-func newTrials(f *ir.Func, captured []ir.Captured, fn reflect.Value, budget int) *trials {
-	t := &trials{f: f, captured: captured, fn: fn, budget: budget, rand: rand.New(rand.NewPCG(1, 2)), inputs: map[*ir.Value]uint64{}}
+func newTrials(f *ir.Func, captured []ir.Captured, fn reflect.Value) *trials {
+	t := &trials{f: f, captured: captured, fn: fn, rand: rand.New(rand.NewPCG(1, 2)), inputs: map[*ir.Value]uint64{}}
 	t.evaluator = ir.Evaluator{Input: func(v *ir.Value) uint64 { return t.inputs[v] }, Memory: t.load}
 	for _, v := range ir.Order(roots(f)...) {
 		if v.Op == ir.Const {
@@ -58,11 +54,18 @@ func newTrials(f *ir.Func, captured []ir.Captured, fn reflect.Value, budget int)
 	return t
 }
 
-// run makes one trial. Where the IR faults, it calls the func only if asked to
+// run makes count trials. Where the IR faults, it calls the func only if asked to
 // see the panic too: the way to a panic may have effects.
-func (t *trials) run(panicsToo bool) error {
+func (t *trials) run(count int, panicsToo bool) (err error) {
+	for i := 0; i < count && err == nil; i++ {
+		err = t.try(panicsToo)
+	}
+	return err
+}
+
+func (t *trials) try(panicsToo bool) error {
 	args := t.arguments()
-	t.evaluator.Budget = t.budget
+	t.evaluator.Budget = checkBudget
 	got, err := t.evaluator.Eval(roots(t.f))
 	faults := got[len(got)-1] != 0
 	switch {

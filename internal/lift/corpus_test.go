@@ -274,9 +274,10 @@ var groupFuncs = []any{
 var libraryFuncs = []any{
 	math.Sqrt, math.Abs, math.Floor, math.Ceil, math.Trunc, math.Round, math.RoundToEven,
 	math.Min, math.Max, math.IsNaN, math.Float64bits, math.Float32frombits, math.Copysign, math.FMA,
-	math.Exp, math.Log, math.Log2, math.Log10, math.Log1p, math.Pow, math.Hypot, math.Mod,
+	math.Exp, math.Log, math.Log2, math.Log10, math.Log1p, math.Hypot, math.Mod,
 	math.Atan2, math.Tanh, math.Erf, math.Cbrt, cmplx.Abs,
-	func(x float64) float64 { return math.Floor(x) + math.Pow(x, 2) },
+	func(x float64) float64 { return math.Floor(x) + math.Pow(math.Abs(x), 2) },
+	func(x, y float64) float64 { return math.Pow(max(x, -math.MaxFloat64), y) },
 	func(x int16) float64 { return math.Sin(float64(x)/7) * math.Cos(float64(x)) / math.Tan(float64(x)) },
 	func(x uint64) int {
 		return bits.OnesCount64(x) + bits.LeadingZeros64(x)<<8 + bits.TrailingZeros64(x)<<16

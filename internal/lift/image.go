@@ -17,6 +17,7 @@ type layout struct {
 	variables [4]section
 	counters  section   // of coverage
 	features  [3]uint64 // the flags by which compiled code asks about the CPU
+	barrier   uint64    // the flag that sends stores of pointers past the collector
 }
 
 var image = func() (l layout) {

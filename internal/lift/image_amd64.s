@@ -22,6 +22,7 @@ TEXT ·describe(SB), NOSPLIT, $0-8
 	NOTE(runtime·x86HasFMA)
 	NOTE(runtime·x86HasPOPCNT)
 	NOTE(runtime·x86HasSSE41)
+	NOTE(runtime·writeBarrier)
 	RET
 
 // func peek(address uint64, size int) uint64

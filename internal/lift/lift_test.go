@@ -32,13 +32,7 @@ func agree(f *Func, fn any, count int) error {
 	if !ok {
 		return &Refusal{Reason: "the lift doesn't fit its own closure"}
 	}
-	trials := newTrials(f.IR, captured, reflect.ValueOf(fn), checkBudget)
-	for range count {
-		if err := trials.run(true); err != nil {
-			return err
-		}
-	}
-	return nil
+	return newTrials(f.IR, captured, reflect.ValueOf(fn)).run(count, true)
 }
 
 func siteOfFunc(fn any) string { return siteOf(reflect.ValueOf(fn).Pointer()) }

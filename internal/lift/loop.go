@@ -154,17 +154,21 @@ func (t *trips) head(vars []*ir.Value) *state {
 }
 
 // recut splits the entry's slots as a trip has split them, so that each field of
-// a struct is its own variable. It reports whether there was any to split.
+// a struct is its own variable, and adds the stack that a trip is the first to
+// write. It reports whether there are more slots than before.
 func (t *trips) recut(back *state) bool {
 	var slots []slot
 	for _, slot := range commonSlots(t.entry, back) {
-		if slot.v = t.read(t.entry, slot.at, slot.size); slot.v != nil {
+		if slot.v = t.read(t.entry, slot.at, slot.size); slot.v == nil && slot.at < registers {
+			slot.v = t.Const(intType(slot.size), 0)
+		}
+		if slot.v != nil {
 			slots = append(slots, slot)
 		}
 	}
-	split := len(slots) > len(t.entry.slots)
+	grew := len(slots) > len(t.entry.slots)
 	t.entry.slots = slots
-	return split
+	return grew
 }
 
 // weaken revises the guesses that the trip from head to back belies, and reports whether there were any.

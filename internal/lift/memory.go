@@ -9,6 +9,7 @@ import (
 
 var (
 	strayPointer    = objection{"reads through a pointer that it computes or looks up", hintTables}
+	writesOutside   = objection{"writes to a variable outside itself", hintEffects}
 	atomicOperation = objection{"uses an atomic operation", hintEffects}
 )
 
@@ -110,8 +111,8 @@ func (l *lifter) loadRootless(s *state, t ir.Type, address *ir.Value) *ir.Value 
 		return l.as(t, l.choose(cases))
 	}
 	sum := ir.SumOf(address)
-	if in, ok := image.sectionOf(sum.Const); ok {
-		return l.loadStatic(s, t, address, in)
+	if _, ok := image.sectionOf(sum.Const); ok || address.Op == ir.Const && address.Imm >= firstPage {
+		return l.loadStatic(s, t, address)
 	}
 	if len(sum.Terms) == 1 && sum.Terms[0].X == l.g {
 		return l.as(t, l.stackGuard(sum.Const))

@@ -50,10 +50,13 @@ func (l *lifter) explain(why objection) *Refusal {
 	case user < 0:
 		user = len(frames) - 1
 	case user > 0 && frames[user-1].File != modelsFile && !hasAnyPrefix(why.reason, internalError, mismatch):
-		why.reason = "calls " + path.Base(strings.ReplaceAll(frames[user-1].Function, "[...]", ""))
+		why.reason = "calls " + path.Base(importNoise.Replace(frames[user-1].Function))
 	}
 	return &Refusal{site(frames[user]), why.reason, why.hint}
 }
+
+// importNoise removes from a func's name what its callers don't write.
+var importNoise = strings.NewReplacer("[...]", "", "/v2.", ".")
 
 // framesAt returns the func at pc and those it is inlined into, innermost first.
 func framesAt(pc uintptr) []runtime.Frame {
@@ -110,10 +113,7 @@ var runtimeCalls = []struct {
 	{[]string{"chan", "select", "closechan"}, objection{"uses a channel", hintEffects}},
 	{[]string{"defer", "gorecover"}, objection{"uses defer or recover", "test for the failure instead"}},
 	{[]string{"print"}, objection{"prints", hintEffects}},
-	{[]string{"gcWriteBarrier", "wb"}, writesOutside},
 }
-
-var writesOutside = objection{"writes to a variable outside itself", hintEffects}
 
 // refuseRuntime refuses if name is one of runtimeCalls.
 func refuseRuntime(name string) {

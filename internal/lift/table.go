@@ -17,8 +17,11 @@ const (
 var looseIndex = objection{"reads a table at an index whose bounds aren't plain", "index the table directly, with an int"}
 
 // loadStatic reads from a package-level variable or a constant.
-func (l *lifter) loadStatic(s *state, t ir.Type, address *ir.Value, in section) *ir.Value {
+func (l *lifter) loadStatic(s *state, t ir.Type, address *ir.Value) *ir.Value {
 	if address.Op == ir.Const {
+		if address.Imm == image.barrier {
+			return l.Const(t, 0) // the only stores are to the stack, which needs no barrier
+		}
 		if image.isConstant(address.Imm) {
 			return l.Const(t, peek(address.Imm, t.Size()))
 		}
@@ -32,12 +35,12 @@ func (l *lifter) loadStatic(s *state, t ir.Type, address *ir.Value, in section) 
 		return v
 	}
 	r := l.offsets(address, s.path)
-	start, end := max(r.lo, int64(in.start)), min(r.hi+int64(t.Size()), int64(in.end))
-	if r.size() > 60 || r.hi-r.lo > maxArray || start >= end {
+	start, end := uint64(r.lo), uint64(r.hi)+uint64(t.Size())
+	if in, ok := image.sectionOf(start); !ok || end <= start || end > in.end {
 		panic(looseIndex)
 	}
-	base := l.Input(ir.I64, table{address: uint64(start), size: uint64(end - start)}, 0)
-	offset := l.OpConst(ir.Sub, address, uint64(start))
+	base := l.Input(ir.I64, table{address: start, size: end - start}, 0)
+	offset := l.offsetFrom(l.Const(ir.I64, start), address)
 	return l.loadElement(s, t, base, offset, strideOf(offset))
 }
 
@@ -96,21 +99,32 @@ func (l *lifter) loadTable(s *state, t ir.Type, p *cell, offset *ir.Value) *ir.V
 	if r := l.offsets(offset, s.path); r.hi >= 0 && r.hi < maxArray {
 		tab.size = uint64(r.hi + size)
 	}
-	if tab.length = l.lengthOf(p, offset, s.path); tab.length != nil {
+	switch tab.length = l.lengthOf(p, offset, s.path); {
+	case tab.length != nil:
 		tab.stride = uint64(l.checkedStride(s, tab.length.value, offset, size))
-	} else if tab.size == maxSlice {
+	case tab.size == maxSlice:
 		panic(looseIndex)
+	case !l.mayFollow(p, s.path):
+		s.path = never
+		return l.Const(t, 0)
 	}
 	return l.loadElement(s, t, l.Input(ir.I64, tab, 0), offset, strideOf(offset))
 }
 
 // lengthOf returns the capacity or length that follows p, if p is the pointer of a
-// slice or a string. The sign of that is that the way to the read depends on it.
+// slice or a string. The sign of that is that the offset is made from it, or the
+// path sets it against something other than a constant.
 func (l *lifter) lengthOf(p *cell, offset *ir.Value, path cond) *cell {
-	used := ir.Order(append(l.conds.atomsOf(path), offset)...)
 	for _, after := range []uint64{8, 16} {
 		c := l.findCell(p.parent, p.offset+after, ir.I64)
-		if c != nil && p != l.cells[0] && c.now < maxSlice && slices.Contains(used, c.value) {
+		if c == nil || p == l.cells[0] || c.now >= maxSlice {
+			continue
+		}
+		atoms := slices.DeleteFunc(l.conds.atomsOf(path), func(atom *ir.Value) bool {
+			x, _, _ := ir.TestOf(atom)
+			return x == c.value
+		})
+		if slices.Contains(ir.Order(append(atoms, offset)...), c.value) {
 			return c
 		}
 	}
@@ -150,6 +164,13 @@ func (l *lifter) elementSize(path cond, length, offset *ir.Value, size int64) in
 		return 0
 	}
 	bytes := ir.SumOf(offset)
+	for _, term := range ir.SumOf(offset).Terms {
+		// Slicing moves a pointer by a masked amount, so that it never points past the end.
+		if term.X.Op == ir.And {
+			bytes.Add(term.X.Args[0], term.Times)
+			bytes.Add(term.X.Args[1], term.Times)
+		}
+	}
 	sizes := []int64{factor(bytes, length)}
 	for _, atom := range l.conds.atomsOf(path) {
 		if atom.Op != ir.LtU && atom.Op != ir.LtS || atom.Args[0].Type != ir.I64 {
