@@ -158,9 +158,10 @@ func (r *routine) expandVector(v *ir.Value) *ir.Value {
 			return with(ir.And, wide, x.Type.Mask())
 		}
 	case ir.MulHiS, ir.MulHiU:
-		if t == ir.I8 {
+		switch t {
+		case ir.I8:
 			return widened(v, ir.Mul, extension(v.Op == ir.MulHiS), ir.I16, 8)
-		} else if t == ir.I64 {
+		case ir.I64:
 			return multiplyHigh64(x, y, v.Op == ir.MulHiS)
 		}
 	case ir.DivS, ir.DivU:

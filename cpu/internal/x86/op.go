@@ -98,7 +98,8 @@ func packed(stem, operands, code string) *Family {
 }
 
 // single declares stem + ss and sd.
-func single(stem, operands, code string) *Family {
+func single(stem, code string) *Family {
+	const operands = "=rX vX mX"
 	return &Family{2: def(stem+"ss", operands, "VE F3 0F "+code), 3: def(stem+"sd", operands, "VE F2 0F w1 "+code)}
 }
 

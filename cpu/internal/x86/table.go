@@ -29,7 +29,7 @@ var (
 	RORX        = def("rorx", "=rG mG iB", "V F2 0F3A F0")
 	IMUL        = def("imul", "+rG mG", "0F AF")
 	TEST        = def("test", "uG rG", "85")
-	NOT, NEG    = def("not", "+uG", "/2 F7"), def("neg", "+uG", "/3 F7")
+	NEG         = def("neg", "+uG", "/3 F7")
 	MULW, IMULW = def("mul", "uG", "/4 F7"), def("imul", "uG", "/5 F7") // into RDX:RAX
 	DIV, IDIV   = def("div", "uG", "/6 F7"), def("idiv", "uG", "/7 F7") // of RDX:RAX
 	POPCNT      = def("popcnt", "=rG mG", "F3 0F B8")
@@ -46,7 +46,6 @@ var (
 	POP        = def("pop", "=aQ", "/0 8F")
 	RET        = def("ret", "", "C3")
 	PREFETCHT0 = def("prefetcht0", "aB", "0F /1 18")
-	PREFETCHT1 = def("prefetcht1", "aB", "0F /2 18")
 )
 
 const (
@@ -79,7 +78,6 @@ var (
 	VPBLENDD      = def("vpblendd", binary+" iB", "V 66 0F3A 02")
 	VPBLENDVB     = def("vpblendvb", binary+" xV", "V 66 0F3A 4C")
 	VPBLENDM      = ints("vpblendm", binary, "E 66 0F38 66", "E 66 0F38 W1 66", "E 66 0F38 64", "E 66 0F38 W1 64")
-	VZEROUPPER    = def("vzeroupper", "", "V 0F 77")
 )
 
 // Changes of width. VPMOVSX[from].Of(to) widens elements of from bytes.
@@ -153,12 +151,12 @@ var (
 
 // Floating point, on whole vectors (P) and on their first element (S).
 var (
-	VADDP, VADDS   = packed("vadd", binary, "58"), single("vadd", "=rX vX mX", "58")
-	VMULP, VMULS   = packed("vmul", binary, "59"), single("vmul", "=rX vX mX", "59")
-	VSUBP, VSUBS   = packed("vsub", binary, "5C"), single("vsub", "=rX vX mX", "5C")
-	VMINP, VMINS   = packed("vmin", binary, "5D"), single("vmin", "=rX vX mX", "5D")
-	VDIVP, VDIVS   = packed("vdiv", binary, "5E"), single("vdiv", "=rX vX mX", "5E")
-	VSQRTP, VSQRTS = packed("vsqrt", unary, "51"), single("vsqrt", "=rX vX mX", "51")
+	VADDP, VADDS   = packed("vadd", binary, "58"), single("vadd", "58")
+	VMULP, VMULS   = packed("vmul", binary, "59"), single("vmul", "59")
+	VSUBP, VSUBS   = packed("vsub", binary, "5C"), single("vsub", "5C")
+	VMINP, VMINS   = packed("vmin", binary, "5D"), single("vmin", "5D")
+	VDIVP, VDIVS   = packed("vdiv", binary, "5E"), single("vdiv", "5E")
+	VSQRTP, VSQRTS = packed("vsqrt", unary, "51"), single("vsqrt", "51")
 
 	VFMADDP = &Family{2: def("vfmadd231ps", "+rV vV mV", "VE 66 0F38 B8"), def("vfmadd231pd", "+rV vV mV", "VE 66 0F38 W1 B8")}
 	VFMADDS = &Family{2: def("vfmadd231ss", "+rX vX mX", "VE 66 0F38 B9"), def("vfmadd231sd", "+rX vX mX", "VE 66 0F38 W1 B9")}
