@@ -97,6 +97,8 @@ func TestATableNeverReachesPastItsObject(t *testing.T) {
 			func(c byte) int32 { return s[c] },
 			func(c byte) int32 { return s[:len(s)/2][c] },
 			func(c byte) int32 { return s[int(c)%len(s)] },
+			func(c byte) int32 { return s[int(c)&(len(s)-1)] },
+			func(c byte) int32 { return s[1:][c] },
 			func(c byte) int32 { return s[10] + s[c%10] },
 			func(c byte) int32 { return s[:8][c&7] },
 		} {

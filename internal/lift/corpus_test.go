@@ -174,7 +174,13 @@ var controlFuncs = []any{
 	func(p point, k int32) point { scaleBy(&p, k); return p },
 	func(a, b point) bool { return a == b },
 	func(a, b wide) bool { return a == b },
-	func(a, b wide) wide { a.id += b.id; a.weight[2] *= b.weight[1]; a.ok = !b.ok; return a },
+	func(a, b wide) wide {
+		a.id += b.id
+		a.weight[2] *= b.weight[1]
+		a.ok = b.kind < 9
+		a.tag = b.tag
+		return a
+	},
 	func(a, b wide, first bool) wide {
 		if first {
 			return a
@@ -306,6 +312,7 @@ func capturingFuncs(k int32, text string, weights []float64, points []point, s s
 	var empty []int32
 	lut := new([16]uint8)
 	lut[3] = 9
+	key := int(k)
 	rows := [][]float64{nil, weights}
 	return []any{
 		func(x int32) bool { return x > threshold+k },
@@ -336,6 +343,13 @@ func capturingFuncs(k int32, text string, weights []float64, points []point, s s
 			return best
 		},
 		func(x uint8) uint8 { return lut[x>>4] + lut[x] },
+		func(x int) uint8 { return lut[(x+key)&15] },
+		func(x int) (y uint8) {
+			if y = lut[1]; x > key {
+				return lut[x]
+			}
+			return y
+		},
 		func(i int) float64 { return rows[1][i] },
 		func(i int) int32 { return empty[i] },
 		func(x int32) int32 {
