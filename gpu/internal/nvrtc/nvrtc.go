@@ -68,11 +68,11 @@ func (c *Compiler) Compile(source string) ([]byte, error) {
 	return c.lib.compile(source, c.options, &c.lib.cubin)
 }
 
-// Check compiles source without optimising it, only to find errors.
+// Check only looks for errors in source: with NVRTC 13, by the front end alone.
 func (c *Compiler) Check(source string) error {
 	options := slices.Clip(c.options)
 	if c.lib.major >= 13 {
-		options = append(options, "--Ofast-compile=max")
+		options = append(options, "--fdevice-syntax-only")
 	}
 	_, err := c.lib.compile(source, options, &c.lib.ptx)
 	return err

@@ -1,0 +1,55 @@
+package launch
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestProgramCacheIsBoundedAndKeepsWhatIsUsed(t *testing.T) {
+	var c programCache
+	used := c.add(programKey{"used", 0}, new(program))
+	for i := range 5 * generationSize {
+		c.add(programKey{"once", i}, new(program))
+		if c.get(programKey{"used", 0}) != used {
+			t.Fatalf("a program in use was dropped after %d others", i)
+		}
+	}
+	if n := len(c.young) + len(c.former); n > 2*generationSize || c.get(programKey{"once", 0}) != nil {
+		t.Errorf("the cache holds %d programs, or the oldest", n)
+	}
+}
+
+func TestImageCacheRefusesWhatIsDamaged(t *testing.T) {
+	c := imageCache(filepath.Join(t.TempDir(), "not yet made"))
+	name := c.name("compiler", "source")
+	if name == c.name("another", "source") || name == c.name("compiler", "another") {
+		t.Error("different images have one name")
+	}
+	c.write(name, []byte("image"))
+	if image, ok := c.read(name); !ok || string(image) != "image" {
+		t.Fatalf("read %q, %t", image, ok)
+	}
+	path := filepath.Join(string(c), name)
+	whole, err := os.ReadFile(path)
+	check(t, err)
+	for _, damaged := range [][]byte{nil, whole[:10], whole[:len(whole)-1], append(whole, 0)} {
+		check(t, os.WriteFile(path, damaged, 0o600))
+		if _, ok := c.read(name); ok {
+			t.Errorf("%d of %d bytes pass for the image", len(damaged), len(whole))
+		}
+	}
+}
+
+func TestABadCacheOnlyCostsACompile(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "file")
+	check(t, os.WriteFile(file, nil, 0o600))
+	for _, c := range []imageCache{"", imageCache(file), imageCache(t.TempDir())} {
+		d := open(t)
+		d.images = c
+		p, err := d.Compile(oddRanks(), 0)
+		check(t, err)
+		c.write(c.name(d.compiler.String(), p.Source()), []byte("no image\x00"))
+		checkOddRanks(t, d, 1000)
+	}
+}
