@@ -36,9 +36,6 @@ func (b *Builder) equality(x, y *Value) *Value {
 		if x.Op == Sub || x.Op == Xor {
 			return b.Op(Eq, x.Args[0], x.Args[1])
 		}
-		if wide := b.maskedWide(x); wide != nil {
-			return b.OpConst(Eq, wide, 0)
-		}
 		return nil
 	}
 	s := SumOf(x)

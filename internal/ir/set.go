@@ -154,6 +154,12 @@ func (b *Builder) In(x *Value, s Set) *Value {
 	if p, k, ok := x.WithConst(Add); ok {
 		return b.In(p, s.Plus(t, -k))
 	}
+	if wide := b.maskedWide(x); wide != nil {
+		return b.In(wide, s.Intersect(possible))
+	}
+	if _, bit, ok := x.WithConst(And); ok && bit&(bit-1) == 0 { // it is 0 or bit
+		return b.Op(Select, b.verbatim(Eq, x, b.Const(t, 0)), b.Bool(s.Has(0)), b.Bool(s.Has(bit)))
+	}
 	in, inCost := b.spans(x, s)
 	if out, outCost := b.spans(x, s.Complement(t)); outCost < inCost {
 		return b.verbatim(Not, out)

@@ -145,8 +145,7 @@ func (c *conds) of(v *ir.Value) cond {
 		return f
 	}
 	if f, ok = c.open(v); !ok || v.Op != ir.Not && len(c.reachable(f)) > maxOpened {
-		f = c.decide(int32(len(c.atoms)), always, never)
-		c.atoms = append(c.atoms, v)
+		f = c.newAtom(v)
 		c.byValue[c.b.Op(ir.Not, v)] = c.not(f) // which may be a comparison of its own
 		if x, _, ok := ir.TestOf(v); ok {
 			c.tested[x] = true
@@ -154,6 +153,39 @@ func (c *conds) of(v *ir.Value) cond {
 	}
 	c.byValue[v] = f
 	return f
+}
+
+func (c *conds) newAtom(v *ir.Value) cond {
+	c.atoms = append(c.atoms, v)
+	return c.decide(int32(len(c.atoms)-1), always, never)
+}
+
+// shrink returns f, or if that is large, a new atom that holds where f does.
+// The atoms that f decides outright are kept beside it, since bounds come from them.
+func (c *conds) shrink(f cond) cond {
+	const maxDecisions = 48
+	decisions := c.reachable(f)
+	if len(decisions) <= maxDecisions {
+		return f
+	}
+	open := map[int32][2]bool{} // whether an atom may be true, and false
+	for _, g := range decisions {
+		d := c.decisions[g]
+		open[d.atom] = [2]bool{open[d.atom][0] || d.yes != never, open[d.atom][1] || d.no != never}
+	}
+	certain := always
+	for _, g := range slices.Backward(decisions) {
+		d := c.decisions[g]
+		literal := c.decide(d.atom, min(d.yes, always), min(d.no, always))
+		if open[d.atom] != [2]bool{true, true} && c.implies(f, literal) {
+			certain = c.and(literal, certain)
+		}
+		open[d.atom] = [2]bool{true, true}
+	}
+	if certain == f {
+		return f
+	}
+	return c.and(certain, c.newAtom(c.value(c.restrict(f, certain))))
 }
 
 // open returns the cond of v, if v is logic on other Bools.

@@ -23,6 +23,7 @@ func (l *lifter) merge(states []*state) *state {
 		merged.path = l.conds.or(merged.path, s.path)
 		paths[i], flagsOf[i] = s.path, s.flags
 	}
+	merged.path = l.conds.shrink(merged.path)
 	for i, slot := range merged.slots {
 		var cases []guarded
 		for _, s := range states {
@@ -121,7 +122,7 @@ func (l *lifter) split(s *state, v *ir.Value, step func(s *state, arm *ir.Value)
 
 // panics ends the paths of s with a fault.
 func (l *lifter) panics(s *state) {
-	l.fault, s.path = l.conds.or(l.fault, s.path), never
+	l.fault, s.path = l.conds.shrink(l.conds.or(l.fault, s.path)), never
 }
 
 // require ends with a fault the paths of s on which the Bool c is false.
