@@ -32,7 +32,28 @@ func specialize(l *schedule.Loop) (hot, edge *schedule.Loop) {
 	if !l.Scalar {
 		valid = b.Op(ir.LtS, lane, b.Convert(ir.Trunc, ir.I32, l.Lanes))
 	}
-	return with(b.Bool(false), b.Bool(true)), with(b.Op(ir.Eq, lane, b.Const(ir.I32, 0)), valid)
+	return narrowGaps(b, with(b.Bool(false), b.Bool(true))), with(b.Op(ir.Eq, lane, b.Const(ir.I32, 0)), valid)
+}
+
+// narrowGaps subtracts lane numbers before widening them, where the earlier is
+// taken from the later. Only lane 0, which l doesn't run, has no earlier one.
+func narrowGaps(b *ir.Builder, l *schedule.Loop) *schedule.Loop {
+	r := ir.Rewriter{To: b, Replace: func(v *ir.Value) *ir.Value {
+		if v.Op == ir.Result {
+			return v
+		}
+		if v.Op != ir.Sub || v.Args[0].Op != ir.ZeroExt || v.Args[1].Op != ir.ZeroExt {
+			return nil
+		}
+		x, y := v.Args[0].Args[0], v.Args[1].Args[0]
+		later, _ := x.Ref.(schedule.Column)
+		earlier, _ := y.Ref.(schedule.Column)
+		if earlier.Offset += x.Type.Size(); !later.Rising || earlier != later || !slices.Equal(x.Args, y.Args) {
+			return nil
+		}
+		return b.Convert(ir.ZeroExt, v.Type, b.Op(ir.Sub, x, y))
+	}}
+	return l.Map(r.Value)
 }
 
 func usesHead(l *schedule.Loop) bool {

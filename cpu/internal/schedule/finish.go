@@ -47,7 +47,7 @@ func (b *builder) finish() *Loop {
 
 // run does the kernel's work on e.
 func (e *end) run() {
-	for _, f := range e.kernel.Faults {
+	for _, f := range e.faults {
 		if e.mayBeIn(f.Domain) {
 			e.loop.Faults = append(e.loop.Faults, e.and(e.in(f.Domain), e.lower(f.When)))
 		}
@@ -77,7 +77,7 @@ func (e *end) replace(v *ir.Value) *ir.Value {
 	if d := positional(v); d != nil && !e.mayBeIn(d) {
 		return e.zero(v.Type)
 	}
-	if same := e.asDifference(v, func(d *kernel.Domain) bool { return e.in(d).IsConst(1) }); same != nil {
+	if same := e.cheaperScan(v, func(d *kernel.Domain) bool { return e.in(d).IsConst(1) }); same != nil {
 		return e.lower(same)
 	}
 	switch ref := v.Ref.(type) {

@@ -8,73 +8,6 @@ import (
 	"github.com/rangefuse/rangefuse/internal/kernel"
 )
 
-// newOperator returns the operator on these fields that combine defines.
-func (b *builder) newOperator(types []ir.Type, combine func(l, r []*ir.Value) (results []*ir.Value, fault *ir.Value)) *kernel.Operator {
-	f := new(ir.Func)
-	for i, t := range slices.Concat(types, types) {
-		f.Params = append(f.Params, b.Input(t, f, uint64(i)))
-	}
-	f.Results, f.Fault = combine(f.Params[:len(types)], f.Params[len(types):])
-	return kernel.NewOperator(f, nil)
-}
-
-// binary returns op as an operator on one field.
-func (b *builder) binary(op ir.Op, t ir.Type) *kernel.Operator {
-	return b.newOperator([]ir.Type{t}, func(l, r []*ir.Value) ([]*ir.Value, *ir.Value) {
-		return []*ir.Value{b.Op(op, l[0], r[0])}, b.Bool(false)
-	})
-}
-
-// harmless reports whether op may be applied to anything at all.
-func harmless(op *kernel.Operator) bool {
-	return op.Func.Fault.IsConst(0) && !uses(guarded, op.Func.Results...)
-}
-
-// fieldwise reports whether op applies one operation that has an identity to each field.
-func fieldwise(op *kernel.Operator) bool {
-	f := op.Func
-	for i, r := range f.Results {
-		if len(r.Args) != 2 || !slices.Contains(r.Args, f.Params[i]) || !slices.Contains(r.Args, f.Params[len(f.Results)+i]) {
-			return false
-		}
-	}
-	return op.Identity != nil && harmless(op)
-}
-
-func (b *builder) operatorVectorizes(op *kernel.Operator) bool {
-	return b.vectorizes(op.Func.Results...) && b.vectorizes(op.Func.Fault)
-}
-
-func (b *builder) foldsInVectors(op *kernel.Operator) bool {
-	return op.Commutes && b.operatorVectorizes(op)
-}
-
-// extend returns op(left, right) where joined holds, and right elsewhere. It is l that looks out for faults.
-func (b *builder) extend(l *Loop, op *kernel.Operator, left, right []*ir.Value, joined *ir.Value) []*ir.Value {
-	results, fault := b.Inline(op.Func, slices.Concat(left, right), each(op.Captures, b.scalar), joined)
-	if !fault.IsConst(0) {
-		l.Faults = append(l.Faults, fault)
-	}
-	return b.choose(joined, results, right)
-}
-
-// join is extend for an operator that is harmless.
-func (b *builder) join(op *kernel.Operator, left, right []*ir.Value, joined *ir.Value) []*ir.Value {
-	if op.Identity != nil {
-		left, joined = b.masked(op, left, joined), b.Bool(true)
-	}
-	return b.extend(nil, op, left, right, joined)
-}
-
-// masked returns values where keep holds, and op's identity elsewhere.
-func (b *builder) masked(op *kernel.Operator, values []*ir.Value, keep *ir.Value) []*ir.Value {
-	out := make([]*ir.Value, len(values))
-	for i, v := range values {
-		out[i] = b.orElse(keep, v, op.Identity[i])
-	}
-	return out
-}
-
 // accumulate has t carry values of the types of like from step to step,
 // starting from init, or from zero if that is nil. It returns their last values.
 func (b *builder) accumulate(t *task, like []*ir.Value, init []uint64, step func(now []*ir.Value) []*ir.Value) (final []*ir.Value) {
@@ -117,25 +50,6 @@ func (b *builder) foldInto(t *task, op *kernel.Operator, values []*ir.Value, kee
 	return b.accumulate(t, values, nil, func(now []*ir.Value) []*ir.Value {
 		return b.choose(keep, b.extend(&t.Loop, op, now, values, b.and(keep, begun)), now)
 	}), some
-}
-
-// orElse returns v where keep holds, and elsewhere an identity that has these
-// bits. It masks a value before widening it, which is less work than widening the mask.
-func (b *builder) orElse(keep, v *ir.Value, bits uint64) *ir.Value {
-	switch {
-	case v.Type == ir.F64 && v.Op == ir.FloatToFloat && (bits == ir.F64.SignBit() || math.IsInf(ir.F64.Float(bits), 0)):
-		return b.Convert(v.Op, v.Type, b.orElse(keep, v.Args[0], ir.F32.FloatBits(ir.F64.Float(bits))))
-	case v.Op == ir.FMul && v.Args[0] == v.Args[1] && bits == v.Type.SignBit():
-		x := b.orElse(keep, v.Args[0], bits) // its square is +0, which leaves a sum of squares as it is
-		return b.Op(ir.FMul, x, x)
-	case bits != 0:
-	case v.Op == ir.SignExt || v.Op == ir.ZeroExt:
-		return b.Convert(v.Op, v.Type, b.orElse(keep, v.Args[0], 0))
-	case v.Op == ir.Mul && v.Args[0] == v.Args[1]:
-		x := b.orElse(keep, v.Args[0], 0)
-		return b.Op(ir.Mul, x, x)
-	}
-	return b.Op(ir.Select, keep, v, b.Const(v.Type, bits))
 }
 
 func intOfSize(size int) ir.Type {

@@ -103,8 +103,11 @@ func (f *frame) replace(v *ir.Value) *ir.Value {
 		}
 		return f.lower(f.membership(ref.Domain))
 	}
-	if same := f.asDifference(v, f.liesIn); same != nil {
+	if same := f.cheaperScan(v, f.liesIn); same != nil {
 		return f.lower(same)
+	}
+	if lowered := f.narrowRank(v); lowered != nil {
+		return lowered
 	}
 	d := positional(v)
 	memory, stride := viewed(v)
@@ -223,6 +226,7 @@ func (f *frame) inherit(v *ir.Value) *ir.Value {
 func (f *frame) pack(v *ir.Value) *ir.Value {
 	t := f.parent.newTask("pack " + name(f.domain))
 	c := f.newColumn(v.Type.Size(), t)
+	c.Rising = v.Op == ir.Trunc && v.Type == ir.I16 && v.Args[0] == f.lane()
 	t.Packs = []Pack{{Keep: f.parent.mask(f.domain), Writes: []Write{{c, f.parent.forVectors(v)}}}}
 	return f.read(v.Type, c)
 }

@@ -30,6 +30,7 @@ type (
 	Column struct {
 		Offset, Stride int
 		View           bool // it is the run's input, so may not be in the cache
+		Rising         bool // it holds lane numbers, each above the one before
 
 		from    *task // what fills it
 		carried bool  // it is set as soon as from's turn begins

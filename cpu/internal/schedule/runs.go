@@ -173,30 +173,42 @@ func (b *builder) asCounts(t kernel.Total) (groups, elements *kernel.Domain) {
 	return nil, nil
 }
 
+var positive = ir.Set{{Lo: 1, Hi: math.MaxInt64}}
+
 // keepsPositive reports whether keep is size > 0, given that size isn't negative.
 func keepsPositive(keep, size *ir.Value) bool {
 	x, set, ok := ir.TestOf(keep)
-	return ok && x == size && slices.Equal(set.Intersect(ir.Set{{Hi: math.MaxInt64}}), ir.Set{{Lo: 1, Hi: math.MaxInt64}})
+	return ok && x == size && !set.Has(0) && slices.Equal(set.Intersect(positive), positive)
 }
 
-// asDifference returns an exclusive, segmented sum of integers without the segments,
-// for lanes that are known to be in the domain of its heads, or else nil:
-//
-//	Scan(lanes, x, heads) is s - Prev(edges, s), where s = Scan(lanes, x) and edges = Filter(lanes, heads)
-//
-// Here s is 0 on the first lane, as all carries start.
-func (b *builder) asDifference(v *ir.Value, known func(edges *kernel.Domain) bool) *ir.Value {
-	scan, ok := v.Ref.(*kernel.Scan)
-	if !ok || !scan.Segmented || scan.Inclusive || !fieldwise(scan.Op) ||
-		slices.ContainsFunc(scan.Op.Func.Results, func(r *ir.Value) bool { return r.Op != ir.Add }) {
-		return nil
-	}
-	values, heads := v.Args[:len(v.Args)-1], v.Args[len(v.Args)-1]
-	for _, edges := range b.kernel.Domains {
-		if edges.Parent == scan.Domain && edges.Keep == heads && b.dense[edges] && known(edges) {
-			s := b.Input(v.Type, &kernel.Scan{Domain: scan.Domain, Op: scan.Op}, v.Imm, values...)
-			return b.Op(ir.Sub, s, b.Input(v.Type, kernel.Prev{Domain: edges}, 0, s))
+// withoutEmptyGroups returns the Bool v for lanes of d, knowing that an edge
+// that isn't the first lies past the one before. That is what spares a func of
+// a group its bounds check.
+func (b *builder) withoutEmptyGroups(v *ir.Value, d *kernel.Domain) *ir.Value {
+	isPositive := func(size *ir.Value) bool {
+		edges, skip := b.gap(size)
+		for g := d; g != nil && edges != nil && skip == 0 && g.Kind != kernel.Close; g = g.Parent {
+			if g.Parent == edges && b.dropsFirst(g) {
+				return true
+			}
 		}
+		return false
 	}
-	return nil
+	r := ir.Rewriter{To: &b.Builder, Replace: func(v *ir.Value) *ir.Value {
+		if v.Op == ir.Eq && v.Args[0].Type == ir.I64 {
+			if x, y := v.Args[0], v.Args[1]; isPositive(b.Op(ir.Sub, x, y)) || isPositive(b.Op(ir.Sub, y, x)) {
+				return b.Bool(false)
+			}
+		}
+		if x, set, ok := ir.TestOf(v); ok && isPositive(x) {
+			if set = set.Intersect(positive); len(set) == 0 || slices.Equal(set, positive) {
+				return b.Bool(len(set) > 0)
+			}
+		}
+		if v.Op == ir.Input || guarded(v) {
+			return v
+		}
+		return nil
+	}}
+	return r.Value(v)
 }

@@ -119,24 +119,27 @@ type builder struct {
 	kernel *kernel.Kernel
 	made   *Schedule
 
-	dense    map[*kernel.Domain]bool
-	slices   map[*kernel.Domain]*slice
-	frames   map[*kernel.Domain]*frame
-	views    map[viewKey]*View
-	uniforms Uniforms
-	accounts []*account
-	goals    []*task // the tasks that are wanted for their own sake
+	dense     map[*kernel.Domain]bool
+	slices    map[*kernel.Domain]*slice
+	frames    map[*kernel.Domain]*frame
+	views     map[viewKey]*View
+	operators map[operatorKey]*kernel.Operator
+	uniforms  Uniforms
+	faults    []kernel.Fault // those that can happen
+	accounts  []*account
+	goals     []*task // the tasks that are wanted for their own sake
 }
 
 // Make schedules k.
 func Make(k *kernel.Kernel, opts Options) *Schedule {
 	b := &builder{
-		Options:  opts,
-		kernel:   k,
-		made:     &Schedule{Scratch: int(fixedSlots), Locate: &Loop{Note: "find the tile's input", Scalar: true}},
-		frames:   map[*kernel.Domain]*frame{},
-		views:    map[viewKey]*View{},
-		uniforms: Uniforms{},
+		Options:   opts,
+		kernel:    k,
+		made:      &Schedule{Scratch: int(fixedSlots), Locate: &Loop{Note: "find the tile's input", Scalar: true}},
+		frames:    map[*kernel.Domain]*frame{},
+		views:     map[viewKey]*View{},
+		operators: map[operatorKey]*kernel.Operator{},
+		uniforms:  Uniforms{},
 	}
 	s := b.made
 	b.survey()
@@ -146,7 +149,9 @@ func Make(k *kernel.Kernel, opts Options) *Schedule {
 	b.count(k.Domains[0])
 
 	for _, f := range k.Faults {
-		b.fault(f)
+		if f.When = b.withoutEmptyGroups(f.When, f.Domain); !f.When.IsConst(0) {
+			b.fault(f)
+		}
 	}
 	for _, store := range k.Stores {
 		s.Stores = append(s.Stores, b.store(store))

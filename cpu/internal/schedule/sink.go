@@ -8,6 +8,7 @@ import (
 )
 
 func (b *builder) fault(fault kernel.Fault) {
+	b.faults = append(b.faults, fault)
 	f := b.frame(fault.Domain)
 	if when := f.lower(fault.When); !when.IsConst(0) {
 		t := f.newTask("look for faults")
@@ -145,7 +146,7 @@ func (f *frame) lowerEarly(v *ir.Value) *ir.Value {
 		}
 		seen[x] = true
 		if d := positional(x); d != nil {
-			return f.parent.liesIn(d) && f.asDifference(x, f.liesIn) == nil
+			return f.parent.liesIn(d) && f.cheaperScan(x, f.liesIn) == nil
 		}
 		if len(x.Args) == 0 {
 			_, isLive := x.Ref.(kernel.Live)

@@ -1,11 +1,13 @@
 package vector
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/ir"
 	"github.com/rangefuse/rangefuse/internal/kernel"
 )
@@ -156,4 +158,73 @@ func leftmost(t ir.Type) *kernel.Operator {
 	x, y := b.Input(t, "left", 0), b.Input(t, "right", 0)
 	result := b.Op(ir.Select, b.OpConst(ir.Eq, b.OpConst(ir.And, x, 1), 0), y, x)
 	return kernel.NewOperator(&ir.Func{Params: []*ir.Value{x, y}, Results: []*ir.Value{result}, Fault: b.Bool(false)}, nil)
+}
+
+func TestEachFieldOfAGroupsFold(t *testing.T) {
+	var ops ir.Builder
+	f := &ir.Func{Fault: ops.Bool(false)}
+	for i, t := range []ir.Type{ir.I16, ir.I64, ir.I8, ir.I16, ir.I64, ir.I8} {
+		f.Params = append(f.Params, ops.Input(t, f, uint64(i)))
+	}
+	f.Results = []*ir.Value{f.Params[0], ops.Op(ir.Add, f.Params[1], f.Params[4]), ops.Op(ir.MaxU, f.Params[2], f.Params[5])}
+	onEachISA(t, func(t *testing.T, b Backend) {
+		for _, text := range texts()[1:] {
+			k, xs := newTrial(), random(len(text), 256)
+			c, x, lanes := k.source(ir.I8, []byte(text)), k.source(ir.I8, encode(ir.I8, xs)), k.close(k.Root)
+			heads := k.Op(ir.Or, k.Op(ir.Or, k.End(lanes), k.First(lanes)), k.Op(ir.Not, k.Op(ir.Eq, c, k.Prev(lanes, c))))
+			edges := k.filter(lanes, heads)
+			groups := k.filter(edges, k.Op(ir.Not, k.First(edges)))
+			values := []*ir.Value{k.Convert(ir.ZeroExt, ir.I16, x), k.Convert(ir.ZeroExt, ir.I64, x), x}
+			for _, field := range k.Scan(lanes, kernel.NewOperator(f, nil), values, heads, false) {
+				k.store(groups, field)
+			}
+			var first, sum, most []uint64
+			for i, x := range xs {
+				if i == 0 || text[i] != text[i-1] {
+					first, sum, most = append(first, x), append(sum, 0), append(most, 0)
+				}
+				sum[len(sum)-1] += x
+				most[len(most)-1] = max(most[len(most)-1], x)
+			}
+			got, _ := k.run(t, b, 64, len(text))
+			for i, want := range [][]uint64{first, sum, most} {
+				expect(t, fmt.Sprintf("field %d of %q", i, text), got[i], want)
+			}
+		}
+	})
+}
+
+func TestOnlyAnEmptyGroupFaultsForBeingEmpty(t *testing.T) {
+	onEachISA(t, func(t *testing.T, b Backend) {
+		for name, c := range cutters {
+			const text = "a  b"
+			k := newTrial()
+			groups, size := c.cut(k, k.source(ir.I8, []byte(text)))
+			k.Kernel.Faults = []kernel.Fault{{Domain: groups, When: k.with(ir.Eq, size, 0)}}
+			_, err := k.advance(t.Context(), b, 0, exec.Window{To: len(text), Last: true})
+			if errors.Is(err, exec.ErrFault) != slices.Contains(c.want(text), "") {
+				t.Errorf("%s: got %v", name, err)
+			}
+		}
+	})
+}
+
+func TestRemaindersOfRanks(t *testing.T) {
+	onEachISA(t, func(t *testing.T, b Backend) {
+		const n = 500
+		k := newTrial()
+		rank := k.Rank(k.Root)
+		k.store(k.Root, k.Prev(k.Root, k.with(ir.RemS, rank, 7)))
+		k.store(k.Root, k.with(ir.And, rank, 300))
+		k.store(k.filter(k.Root, k.Op(ir.Eq, k.scalar(ir.I64, 140), rank)), rank)
+		k.store(k.filter(k.Root, k.Op(ir.Eq, rank, k.scalar(ir.I64, 1<<32+5))), rank)
+		want := [][]uint64{make([]uint64, n), make([]uint64, n), {140}, nil}
+		for i := 1; i < n; i++ {
+			want[0][i], want[1][i] = uint64(i-1)%7, uint64(i)&300
+		}
+		got, _ := k.run(t, b, 70, n)
+		for i := range want {
+			expect(t, fmt.Sprint("store ", i), got[i], want[i])
+		}
+	})
 }
