@@ -14,8 +14,10 @@ type column struct {
 	index  int
 	memory *kernel.Param
 	origin *ir.Value // the address of element 0
-	size   int
+	step   int       // from one lane's element to the next, which may be backward
 }
+
+func (c *column) size() int { return max(c.step, -c.step) }
 
 // Wider elements, and columns beyond this many bytes in all, are loaded lane by lane.
 const (
@@ -32,15 +34,16 @@ func (l *lowered) cell(load *ir.Value) *ir.Value {
 	base, index := l.rewrite.Value(load.Args[0]), l.rewrite.Value(load.Args[1])
 	address := l.sum(l.linear(base), l.linear(index), load.Scale)
 	memory, size := soleMemory(base), int64(load.Type.Size())
-	if address.rest == nil || memory == nil || address.step < size || address.step > maxElementBytes {
+	stride := max(address.step, -address.step)
+	if address.rest == nil || memory == nil || stride < size || stride > maxElementBytes {
 		l.gathers = true
 		return nil
 	}
 
 	// The fields of a struct differ only in their offsets, and share a column.
 	constant := address.constant + int64(load.Imm)
-	offset := (constant%address.step + address.step) % address.step
-	if offset+size > address.step {
+	offset := (constant%stride + stride) % stride
+	if offset+size > stride {
 		offset = 0
 	}
 	c := l.column(memory, l.b.Op(ir.Add, address.rest, l.b.Const(ir.I64, uint64(constant-offset))), int(address.step))
@@ -51,15 +54,15 @@ func (l *lowered) cell(load *ir.Value) *ir.Value {
 	return l.b.Input(load.Type, c, uint64(offset))
 }
 
-func (l *lowered) column(memory *kernel.Param, origin *ir.Value, size int) *column {
-	if i := slices.IndexFunc(l.columns, func(c *column) bool { return c.origin == origin && c.size == size }); i >= 0 {
+func (l *lowered) column(memory *kernel.Param, origin *ir.Value, step int) *column {
+	if i := slices.IndexFunc(l.columns, func(c *column) bool { return c.origin == origin && c.step == step }); i >= 0 {
 		return l.columns[i]
 	}
-	if l.columnBytes+size > maxColumnBytes {
+	c := &column{len(l.columns), memory, origin, step}
+	if l.columnBytes+c.size() > maxColumnBytes {
 		return nil
 	}
-	c := &column{len(l.columns), memory, origin, size}
-	l.columns, l.columnBytes = append(l.columns, c), l.columnBytes+size
+	l.columns, l.columnBytes = append(l.columns, c), l.columnBytes+c.size()
 	return c
 }
 
@@ -124,15 +127,15 @@ func (e *emitter) fetch(out *text) {
 	uniform := e.newScope(out, "")
 	offsets := []int{0}
 	for i, c := range e.columns {
-		out.line("Run<%d>::fetch(t, t.staging + %d, args.p%d, %s);", c.size, offsets[i], c.memory.Index, uniform.value(c.origin))
-		offsets = append(offsets, offsets[i]+32*e.lanes*c.size)
+		out.line("Run<%d>::fetch(t, t.staging + %d, args.p%d, %s);", c.step, offsets[i], c.memory.Index, uniform.value(c.origin))
+		offsets = append(offsets, offsets[i]+32*e.lanes*c.size())
 	}
 	out.add(&e.waiting)
 	if len(e.columns) > 0 {
 		out.line("finishCopies();")
 	}
 	for i, c := range e.columns {
-		out.line("Run<%d> column%d;", c.size, i)
+		out.line("Run<%d> column%d;", c.step, i)
 		out.line("column%d.read(t, t.staging + %d);", i, offsets[i])
 	}
 	if e.tables > 0 {

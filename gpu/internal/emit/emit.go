@@ -38,6 +38,9 @@ type Code struct {
 	Closes  int  // lanes that follow the root's
 	Loops   bool // it runs a user's loops, and so heeds a Report's Cancelled
 
+	// Align is what each Param must be a multiple of, or 0; see [Options].
+	Align []uint64
+
 	// CarryWords is the size of all the carries, in 32-bit words. A tile takes
 	// as many 64-bit words of status for them; see [Code.MaxTiles].
 	CarryWords int
@@ -52,8 +55,9 @@ type Code struct {
 type emitter struct {
 	*lowered
 	shape
-	levels [][]*prefix // the prefixes that share each look-back
-	stores []*store
+	levels    [][]*prefix // the prefixes that share each look-back
+	stores    []*store
+	unaligned bool
 
 	types   text // what the entry point needs declared before it
 	waiting text // work for while the inputs are on their way
@@ -68,9 +72,17 @@ type emitter struct {
 	code      Code
 }
 
-// Generate returns the CUDA for k. A tile above 0 asks for about that many lanes in one.
-func Generate(k *kernel.Kernel, target Target, tile int) (*Code, error) {
+// Options are what one kernel's code may vary by.
+type Options struct {
+	Tile      int  // if above 0, about how many lanes are wanted in one
+	Unaligned bool // the code is to ask nothing of the alignment of Memory
+}
+
+// Generate returns the CUDA for k.
+func Generate(k *kernel.Kernel, target Target, options Options) (*Code, error) {
 	e := &emitter{
+		unaligned: options.Unaligned,
+		code:      Code{Align: make([]uint64, len(k.Params))},
 		lowered:   lower(k),
 		masks:     map[*ir.Value]string{},
 		ranks:     map[*kernel.Domain]string{},
@@ -79,7 +91,7 @@ func Generate(k *kernel.Kernel, target Target, tile int) (*Code, error) {
 	}
 	e.planStores()
 	e.planCarries()
-	e.shape = target.shape(e.demand(), tile)
+	e.shape = target.shape(e.demand(), options.Tile)
 
 	for level, prefixes := range e.levels {
 		e.faults(level)

@@ -18,7 +18,7 @@ var update = flag.Bool("update", false, "rewrite the files in testdata")
 
 func generate(t *testing.T, k *kernel.Kernel, target Target) *Code {
 	t.Helper()
-	code, err := Generate(k, target, 0)
+	code, err := Generate(k, target, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -130,7 +130,7 @@ func (s *scope) input(v *ir.Value) string {
 		return s.define(ir.I64, "t.start + "+s.lane)
 	case *column:
 		if len(v.Args) > 0 {
-			address := addressOf(s.value(ref.origin), s.value(v.Args[0]), int64(ref.size), v.Imm)
+			address := addressOf(s.value(ref.origin), s.value(v.Args[0]), int64(ref.step), v.Imm)
 			return s.define(v.Type, fromBits(v.Type, fmt.Sprintf("peek<%s>(args.p%d, %s)", bitsName(v.Type), ref.memory.Index, address)))
 		}
 		return s.define(v.Type, fromBits(v.Type, fmt.Sprintf("column%d.get<%s>(%s, %d)", ref.index, bitsName(v.Type), s.lane, v.Imm)))
@@ -195,35 +195,6 @@ func (s *scope) scan(v *ir.Value, scan *kernel.Scan) string {
 		s.folds[scan][key] = fold
 	}
 	return fromField(v.Type, fmt.Sprintf("%s.f%d", s.folds[scan][key], v.Imm))
-}
-
-func addressOf(base, index string, scale int64, offset uint64) string {
-	address := base
-	if scale == 1 {
-		address += " + " + index
-	} else if scale != 0 {
-		address += fmt.Sprintf(" + %s * %s", index, literal(ir.I64, uint64(scale)))
-	}
-	if offset != 0 {
-		address += " + " + literal(ir.I64, offset)
-	}
-	return address
-}
-
-func (s *scope) load(v *ir.Value) string {
-	args := s.values(v.Args)
-	address, guard := s.define(ir.I64, addressOf(args[0], args[1], v.Scale, v.Imm)), args[2]
-	if s.rolled {
-		// A loop that gives up leaves values that Go never could, and which no guard expects.
-		holders := []string{"false"}
-		for _, p := range s.Params {
-			if p.Memory {
-				holders = append(holders, fmt.Sprintf("args.p%d.holds(%s, %d)", p.Index, address, v.Type.Size()))
-			}
-		}
-		guard += " && (" + strings.Join(holders[min(1, len(holders)-1):], " || ") + ")"
-	}
-	return s.define(v.Type, fromBits(v.Type, fmt.Sprintf("%s ? load<%s>(%s) : %[2]s(0)", guard, bitsName(v.Type), address)))
 }
 
 // loop runs the loop that v is a result of, and returns its variables.

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/rangefuse/rangefuse/gpu/internal/emit"
 )
 
 // A programCache keeps the programs that were used lately: those of this
@@ -18,8 +20,8 @@ type programCache struct {
 }
 
 type programKey struct {
-	kernel string
-	tile   int
+	kernel  string
+	options emit.Options
 }
 
 const generationSize = 512

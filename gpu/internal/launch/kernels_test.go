@@ -172,12 +172,13 @@ func randoms(n int) []uint32 {
 
 func TestInputsNeedNoAlignment(t *testing.T) {
 	d, in := open(t), randoms(100_003)
-	b := build("a column, and its mirror image")
+	b := build("forward, backward and gathered")
 	array, i := b.array(), b.Rank(b.Root)
-	b.store(b.Root, b.Op(ir.Sub, b.element(ir.I32, array, i), b.element(ir.I32, array, b.Op(ir.Sub, b.Int(len(in)-1), i))))
+	backward := b.element(ir.I32, array, b.Op(ir.Sub, b.Int(len(in)-1), i))
+	b.store(b.Root, b.Op(ir.Xor, b.Op(ir.Sub, b.element(ir.I32, array, i), backward), b.element(ir.I32, array, b.with(ir.ShrU, i, 1))))
 	want := make([]uint32, len(in))
 	for i := range want {
-		want[i] = in[i] - in[len(in)-1-i]
+		want[i] = (in[i] - in[len(in)-1-i]) ^ in[i/2]
 	}
 	for _, skew := range []int{0, 1, 2, 3, 4, 12} {
 		if got := collect[uint32](t, d, b.Kernel, len(in), upload(t, d, in, skew))[0]; !slices.Equal(got, want) {

@@ -14,9 +14,10 @@ import (
 
 // A program is a kernel's CUDA, which its first Start compiles and loads.
 type program struct {
-	device *Device
-	kernel *kernel.Kernel
-	code   *emit.Code
+	device  *Device
+	kernel  *kernel.Kernel
+	options emit.Options
+	code    *emit.Code
 
 	mu     sync.Mutex
 	loaded *driver.Kernel
@@ -24,18 +25,26 @@ type program struct {
 
 // Compile implements [exec.Backend].
 func (d *Device) Compile(k *kernel.Kernel, tile int) (exec.Program, error) {
-	if err := d.Err(); err != nil {
-		return nil, err
-	}
-	key := programKey{k.Key(), tile}
-	if p := d.programs.get(key); p != nil {
-		return p, nil
-	}
-	code, err := emit.Generate(k, d.target, tile)
+	p, err := d.program(k, emit.Options{Tile: tile})
 	if err != nil {
 		return nil, err
 	}
-	return d.programs.add(key, &program{device: d, kernel: k, code: code}), nil
+	return p, nil
+}
+
+func (d *Device) program(k *kernel.Kernel, options emit.Options) (*program, error) {
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	key := programKey{k.Key(), options}
+	if p := d.programs.get(key); p != nil {
+		return p, nil
+	}
+	code, err := emit.Generate(k, d.target, options)
+	if err != nil {
+		return nil, err
+	}
+	return d.programs.add(key, &program{device: d, kernel: k, options: options, code: code}), nil
 }
 
 func (p *program) Source() string { return p.code.Source }
@@ -45,6 +54,15 @@ func (p *program) Tile() int { return p.code.Tile }
 func (p *program) Start(args []exec.Arg) (exec.Sweep, error) {
 	if len(args) != len(p.kernel.Params) {
 		return nil, fmt.Errorf("gpu: %d arguments for a kernel of %d", len(args), len(p.kernel.Params))
+	}
+	for i, align := range p.code.Align {
+		if align != 0 && args[i].Bits%align != 0 { // which Go's own types never are
+			tolerant, err := p.device.program(p.kernel, emit.Options{Tile: p.options.Tile, Unaligned: true})
+			if err != nil {
+				return nil, err
+			}
+			return tolerant.Start(args)
+		}
 	}
 	if err := p.load(); err != nil {
 		return nil, err
@@ -106,7 +124,7 @@ func Offline() (func(*kernel.Kernel) error, error) {
 		return nil, err
 	}
 	return func(k *kernel.Kernel) error {
-		code, err := emit.Generate(k, emit.H100, 0)
+		code, err := emit.Generate(k, emit.H100, emit.Options{})
 		if err != nil {
 			return err
 		}

@@ -93,7 +93,7 @@ func compileAll(t testing.TB, d *Device, c kerneltest.Case, tunings []emit.Tunin
 	for i, tuning := range tunings {
 		target := d.target
 		target.Tuning = tuning
-		code, err := emit.Generate(c.Kernel, target, 0)
+		code, err := emit.Generate(c.Kernel, target, emit.Options{})
 		check(t, err)
 		programs[i] = &program{device: d, kernel: c.Kernel, code: code}
 		wg.Go(func() {

@@ -31,18 +31,18 @@ public:
   DEVICE void write(State state, C c) const {
     const auto w = Words<C>::of(c);
     const u64 high = u64(tag + (state == Inclusive)) << 32;
-#pragma unroll
+#pragma unroll(Words<C>::Unroll)
     for (int k = 0; k < Stride; k += 2) writePair(cells + k, high | w.word[min(k, N - 1)], high | w.word[min(k + 1, N - 1)]);
   }
 
   DEVICE State read(C &c) const {
     u64 cell[N + 1];
-#pragma unroll
+#pragma unroll(Words<C>::Unroll)
     for (int k = 0; k < N; k += 2) readPair(cells + k, cell[k], cell[k + 1]);
     const u32 first = cell[0] >> 32;
     bool whole = (first & ~1u) == tag;
     Words<C> w;
-#pragma unroll
+#pragma unroll(Words<C>::Unroll)
     for (int k = 0; k < N; k++) w.word[k] = u32(cell[k]), whole &= u32(cell[k] >> 32) == first;
     if (!whole) return Pending;
     c = w.value();
@@ -95,8 +95,9 @@ template <class C> DEVICE C lookBack(Tile &t) {
     for (int end = t.index; end <= t.index; end += found ? 32 : -32) {
       const Window<C> w(t, end);
       if (w.inclusive >= 0) prefix = shuffle(w.carry, w.inclusive), found = true;
-      if (found)
-        for (int peer = w.inclusive + 1; peer < 32; peer++) prefix = join(t, prefix, shuffle(w.carry, peer));
+      if (!found) continue;
+#pragma unroll(Words<C>::N <= 4 ? 4 : 1)
+      for (int peer = w.inclusive + 1; peer < 32; peer++) prefix = join(t, prefix, shuffle(w.carry, peer));
     }
     return prefix;
   }

@@ -65,17 +65,20 @@ __device__ __noinline__ void fetchUneven(u8 *to, Memory m, u64 from, u32 runByte
   }
 }
 
-// A Run is a thread's elements of an array, Size bytes each, in registers.
+// A Run is a thread's elements of an array, Step bytes apart, in registers.
 // It travels through shared memory, so that the warp's accesses coalesce.
 // Every index must be a constant once loops are unrolled.
-template <int Size> struct Run {
-  static constexpr int Bytes = Size * Lanes;
+template <int Step> struct Run {
+  static constexpr bool Backward = Step < 0;
+  static constexpr int Size = Backward ? -Step : Step, Bytes = Size * Lanes;
   static constexpr bool Vectors = Bytes % 16 == 0;
   u32 words[Bytes / 4];
 
+  static DEVICE int byteOf(int i, int offset) { return (Backward ? Lanes - 1 - i : i) * Size + offset; }
+
   // fetch starts to copy the warp's stretch of the array whose element 0 is at `origin`.
   static DEVICE void fetch(const Tile &t, u8 *to, Memory m, u64 origin) {
-    const u64 from = origin + t.warpStart * Size;
+    const u64 from = origin + (t.warpStart + (Backward ? WarpLanes - 1 : 0)) * Step;
     if (from % 16 == 0 && m.holds(from, 32 * Bytes)) {
       const u64 own = from + 16 * t.peer;
 #pragma unroll
@@ -84,13 +87,13 @@ template <int Size> struct Run {
     } else {
       fetchUneven(to, m, from, Bytes);
     }
-    prefetch(t, m, (from + Ahead * Size) / 16 * 16, 32 * Bytes);
+    prefetch(t, m, (from + Ahead * Step) / 16 * 16, 32 * Bytes);
   }
 
   DEVICE void read(const Tile &t, const u8 *from) {
 #pragma unroll
     for (int w = 0; w < Bytes / 4; w += Vectors ? 4 : 1) {
-      const u8 *at = from + staged(t.peer * Bytes + 4 * w, Bytes);
+      const u8 *at = from + staged((Backward ? 31 - t.peer : t.peer) * Bytes + 4 * w, Bytes);
       if constexpr (Vectors) {
         const uint4 v = *(const uint4 *)at;
         words[w] = v.x, words[w + 1] = v.y, words[w + 2] = v.z, words[w + 3] = v.w;
@@ -103,7 +106,7 @@ template <int Size> struct Run {
 
   // get returns the unsigned T at `offset` in element i.
   template <class T> DEVICE T get(int i, int offset) const {
-    const int w = (i * Size + offset) / 4, skew = (i * Size + offset) % 4;
+    const int w = byteOf(i, offset) / 4, skew = byteOf(i, offset) % 4;
     if constexpr (sizeof(T) == 8)
       return u64(get<u32>(i, offset + 4)) << 32 | get<u32>(i, offset);
     else
@@ -115,7 +118,7 @@ template <int Size> struct Run {
     u32 bits[2] = {};
 #pragma unroll
     for (int i = Lanes - 1; i >= 0; i--) {
-      const int byte = i * Size + offset;
+      const int byte = byteOf(i, offset);
       bits[i / 32] = 2 * bits[i / 32] + table[__byte_perm(words[byte / 4], 0, 0x4440 + byte % 4)];
     }
     return Mask(u64(bits[1]) << 32 | bits[0]);
@@ -123,7 +126,7 @@ template <int Size> struct Run {
 
   // set fills in an aligned field, which was zero.
   template <class T> DEVICE void set(int i, int offset, T x) {
-    const int byte = i * Size + offset;
+    const int byte = byteOf(i, offset);
     words[byte / 4] |= u32(x) << 8 * (byte % 4);
     if constexpr (sizeof(T) == 8) words[byte / 4 + 1] = x >> 32;
   }

@@ -50,6 +50,7 @@ template <class T> DEVICE bool settles(Segment<T> x) { return x.restarts; }
 
 template <class T> struct Words {
   static constexpr int N = (sizeof(T) + 3) / 4;
+  static constexpr int Unroll = N <= 16 ? 16 : 1; // a wide T stays in memory, and compiles in good time
   u32 word[N];
 
   static DEVICE Words of(T x) {
@@ -63,7 +64,7 @@ template <class T> struct Words {
 // shuffle returns thread `peer`'s x, modulo 32.
 template <class T> DEVICE T shuffle(T x, int peer) {
   auto w = Words<T>::of(x);
-#pragma unroll
+#pragma unroll(Words<T>::Unroll)
   for (int k = 0; k < w.N; k++) w.word[k] = __shfl_sync(WholeWarp, w.word[k], peer);
   return w.value();
 }
@@ -81,7 +82,7 @@ template <class T> struct Scanned {
 
 // scanWarp scans the first N threads.
 template <int N = 32, class T> DEVICE Scanned<T> scanWarp(Tile &t, T x) {
-#pragma unroll
+#pragma unroll(Words<T>::Unroll)
   for (int d = 1; d < N; d *= 2)
     if (const T left = shuffle(x, t.peer - d); t.peer >= d && t.peer < N) x = join(t, left, x);
   return {fromLeft(t, x, T{}), shuffle(x, N - 1)};
@@ -95,7 +96,7 @@ template <class T> DEVICE Scanned<Last<T>> scanWarp(Tile &t, Last<T> x) {
 
 // foldWarp folds the first N threads by a fixed tree, and leaves the result in thread 0.
 template <int N = 32, class T> DEVICE T foldWarp(Tile &t, T x) {
-#pragma unroll
+#pragma unroll(Words<T>::Unroll)
   for (int d = 1; d < N; d *= 2)
     if (const T right = shuffle(x, t.peer + d); t.peer + d < N) x = join(t, x, right);
   return x;
