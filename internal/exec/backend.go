@@ -5,6 +5,7 @@ package exec
 import (
 	"context"
 	"errors"
+	"unsafe"
 
 	"github.com/rangefuse/rangefuse/internal/kernel"
 )
@@ -93,6 +94,8 @@ type Progress struct {
 type Total struct {
 	Count  int
 	Fields []uint64 // zero-extended; arbitrary if Count is 0
+
+	Value unsafe.Pointer // Go loops give this in place of Fields
 }
 
 // Memory is a device's own memory. Two are the same if they are ==.

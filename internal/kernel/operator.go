@@ -12,6 +12,9 @@ func NewOperator(f *ir.Func, captures []*ir.Value) *Operator {
 	op := &Operator{Func: f, Captures: captures}
 	n := len(f.Results)
 	left, right := f.Params[:n], f.Params[n:]
+	if !f.Fault.IsConst(0) {
+		return op // padding or another order could change whether it faults
+	}
 
 	// A Builder orders the arguments of operations that commute, so swapping
 	// the operands of a func that is made of those gives the very same values.

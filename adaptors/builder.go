@@ -1,0 +1,89 @@
+package adaptors
+
+import (
+	"github.com/rangefuse/rangefuse/distribute"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Primitives returns q as a planner takes it, or the first bad argument in it.
+func (q *Query) Primitives() (prim.Query, error) {
+	return prim.Query{Terminal: &q.Stage, Lower: func(pb prim.Builder) []*prim.Node {
+		b := &builder{pb, map[*prim.Stage]int{}, map[*Range]*prim.Node{}, map[*Groups]groups{}}
+		for _, s := range q.Upstream() {
+			for _, in := range s.Inputs {
+				b.uses[in]++
+			}
+		}
+		return b.query(q)
+	}}, q.err
+}
+
+// A builder lowers each stage of a pipeline once, however many use it.
+type builder struct {
+	prim.Builder
+	uses    map[*prim.Stage]int
+	ranges  map[*Range]*prim.Node
+	grouped map[*Groups]groups
+}
+
+// enter makes s the stage being lowered, until the returned func is called.
+func (b *builder) enter(s *stage) (leave func()) {
+	outer := b.Stage
+	b.Stage = &s.Stage
+	return func() { b.Stage = outer }
+}
+
+func (b *builder) elements(r *Range) *prim.Node {
+	if b.ranges[r] == nil {
+		defer b.enter(r.stage)()
+		b.ranges[r] = b.Finish(r.lower(b))
+	}
+	return b.ranges[r]
+}
+
+func (b *builder) groups(g *Groups, eachElement bool) groups {
+	if _, ok := b.grouped[g]; !ok {
+		defer b.enter(g.stage)()
+		b.grouped[g] = g.lower(b, eachElement || b.uses[&g.Stage] > 1)
+	}
+	return b.grouped[g]
+}
+
+func (b *builder) query(q *Query) []*prim.Node {
+	defer b.enter(q.stage)()
+	return q.lower(b)
+}
+
+// indexed returns v in a form that can be read at any position, and its length.
+func (b *builder) indexed(v *prim.Node) (elements, length *prim.Node) {
+	if !v.Indexable() {
+		v = b.Stored(v, b.Stage.Name+" reads its input out of order")
+	}
+	return v, v.Domain.Count
+}
+
+// checked returns v, made to depend on check so that it is never computed without it.
+func (b *builder) checked(check, v *prim.Node) *prim.Node { return b.Select(check, v, v) }
+
+// padded returns v at the positions at, and zero where it has none. v is indexed.
+func (b *builder) padded(v, at *prim.Node) *prim.Node {
+	inside := b.Below(at, v.Domain.Count)
+	return b.Select(inside, b.Gather(v, at, inside), b.Zero(v.Type))
+}
+
+func drop(n int) distribute.Slice {
+	return distribute.Slice{Start: n, Step: 1, Count: distribute.Unlimited}
+}
+
+func take(n int) distribute.Slice { return distribute.Slice{Step: 1, Count: n} }
+
+func stride(k int) distribute.Slice { return distribute.Slice{Step: k, Count: distribute.Unlimited} }
+
+func (b *builder) slice(v *prim.Node, s distribute.Slice) *prim.Node {
+	return b.Slice(v.Domain, s, nil, v).Pick(v)
+}
+
+var (
+	either = prim.Builtin(prim.Operator(func(a, b bool) bool { return a || b }))
+	plus   = prim.Builtin(prim.Operator(func(a, b int) int { return a + b }))
+)

@@ -1,0 +1,81 @@
+package adaptors
+
+import (
+	"github.com/rangefuse/rangefuse/distribute"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Chunk cuts after every n elements, as std::views::chunk does: abcde by 2 is ab, cd, e.
+func Chunk(call prim.Call, in *Range, n int) *Groups {
+	return newStage(call, prim.APriori, in.stage).atLeast(1, "size", n).cuts(in.elem, func(b *builder, eachElement bool) groups {
+		switch x := b.elements(in); {
+		case !x.Domain.APriori:
+			return b.chunkDiscovered(x, n)
+		case eachElement:
+			return b.chunkLanes(x, n)
+		default:
+			length := b.Length(x.Domain)
+			start := b.Mul(b.Rank(b.Lanes(b.SlicedLength(length, 0, n, nil))), b.Lit(n))
+			return groups{x: x, start: start, size: b.Min(b.Sub(length, start), b.Lit(n)), nonEmpty: true}
+		}
+	})
+}
+
+// chunkLanes puts each chunk in the lane of its last element.
+func (b *builder) chunkLanes(x *prim.Node, n int) groups {
+	length, position := b.Length(x.Domain), b.Rank(x.Domain)
+	phase := b.Rem(position, b.Lit(n))
+	var last prim.Selection
+	if length.Op == prim.Const && length.Lo%n == 0 {
+		last = b.Slice(x.Domain, distribute.Slice{Start: n - 1, Step: n, Count: distribute.Unlimited}, nil)
+	} else {
+		last = b.Filter(b.Or(b.Eq(phase, b.Lit(n-1)), b.Eq(position, b.Sub(length, b.Lit(1)))))
+	}
+	g := b.chunked(x, n, b.On(x.Domain, b.Bool(true)), last)
+	g.marks = func() marks {
+		_, end := b.closed(x)
+		return b.chunkMarks(end, n)
+	}
+	g.fold = func(op *prim.Func, x *prim.Node) *prim.Node { return last.Pick(b.Prefix(op, x, g.heads, true)) }
+	return g
+}
+
+// chunkDiscovered does so too, but can't know which element is the last of all.
+// So a chunk that is short lives in the closing lane.
+func (b *builder) chunkDiscovered(x *prim.Node, n int) groups {
+	x, end := b.closed(x)
+	phase := b.Rem(b.Rank(x.Domain), b.Lit(n))
+	last := b.Filter(b.Select(end, b.Less(b.Lit(0), phase), b.Eq(phase, b.Lit(n-1))))
+	g := b.chunked(x, n, b.Not(end), last)
+	g.marks = func() marks { return b.chunkMarks(end, n) }
+	g.fold = func(op *prim.Func, x *prim.Node) *prim.Node {
+		if n == 1 {
+			return last.Pick(x)
+		}
+		earlier, full := last.Pick(b.Prefix(op, x, g.heads, false)), last.Pick(g.member)
+		return b.Select(full, b.Call(op, full, earlier, last.Pick(x)), earlier)
+	}
+	g.ends = func(x *prim.Node) (_, _ *prim.Node) {
+		return g.fold(x.Type.Left(), x), last.Pick(b.Select(end, b.Prev(x), x))
+	}
+	return g
+}
+
+// chunked returns what chunks in the lanes last have in common.
+func (b *builder) chunked(x *prim.Node, n int, member *prim.Node, last prim.Selection) groups {
+	position := b.Rank(x.Domain)
+	here := last.Pick(position)
+	phase := b.Rem(here, b.Lit(n))
+	return groups{
+		x: x, start: b.Sub(here, phase), size: b.Add(phase, b.Bit(last.Pick(member))), nonEmpty: true,
+		cut: &cut{
+			member: member, heads: b.Or(b.Eq(b.Rem(position, b.Lit(n)), b.Lit(0)), b.Not(member)),
+			index: func() *prim.Node { return b.Div(position, b.Lit(n)) },
+		},
+	}
+}
+
+func (b *builder) chunkMarks(end *prim.Node, n int) marks {
+	edge := b.Or(end, b.Eq(b.Rem(b.Rank(end.Domain), b.Lit(n)), b.Lit(0)))
+	return marks{b.Not(end), edge, b.And(edge, b.Not(b.First(end.Domain)))}
+}

@@ -1,0 +1,135 @@
+package adaptors
+
+import "github.com/rangefuse/rangefuse/internal/prim"
+
+// groups are lowered Groups. Each is a lane of the domain of start and size,
+// and has the elements x[start:start+size].
+type groups struct {
+	x, start, size *prim.Node
+	nonEmpty       bool // none is empty
+
+	// cut is set if the groups are stretches of x's own lanes, in order. One scan
+	// over those can then work on all groups at once.
+	*cut
+}
+
+// A cut relates groups to the lanes of their elements.
+type cut struct {
+	member *prim.Node // the lane is an element, not a delimiter or the closing lane
+	heads  *prim.Node // a fold starts again here, so that none includes a lane that is no member
+
+	// dropped says that some members' groups are gone. That is known only where
+	// a group closes, which is too late for its elements.
+	dropped bool
+
+	marks func() marks      // in the domain of x, or in its Close
+	index func() *prim.Node // the number of each member's group, unless dropped
+
+	// These take the values of elements to the lanes of groups, and are arbitrary for an empty one.
+	fold func(op *prim.Func, x *prim.Node) *prim.Node
+	ends func(x *prim.Node) (first, last *prim.Node) // nil where reading x again is as good
+}
+
+// marks are what a cut that is discovered knows of each lane.
+type marks struct {
+	member *prim.Node
+	edge   *prim.Node // the next group starts with this lane, or after it if it is no member
+	closes *prim.Node // it is an edge, and the lanes since the last make a group
+}
+
+// cutAt returns a group for each edge of m, whether it closes one or not. Each
+// lives in its edge's lane, so the scan that finds groups also drops all other
+// lanes. Where an edge is no member, skip is 1.
+func (b *builder) cutAt(x *prim.Node, m marks, heads, skip *prim.Node) (g groups, edges prim.Selection) {
+	edges = b.Filter(m.edge)
+	position := b.Rank(x.Domain)
+	here := edges.Pick(position)
+	if skip.Uniform() == nil {
+		skip = edges.Pick(skip)
+	}
+	start := b.Prev(b.Add(here, skip))
+	c := &cut{
+		member: m.member, heads: heads,
+		marks: func() marks { return m },
+		index: func() *prim.Node { return b.Prefix(plus, b.Bit(m.closes), nil, true) },
+		fold:  func(op *prim.Func, x *prim.Node) *prim.Node { return edges.Pick(b.Prefix(op, x, heads, false)) },
+	}
+	if !x.Unclosed().Indexable() {
+		c.ends = func(x *prim.Node) (first, last *prim.Node) { return c.fold(x.Type.Left(), x), edges.Pick(b.Prev(x)) }
+	}
+	return groups{x: x, start: start, size: b.Sub(here, start), cut: c}, edges
+}
+
+// delimited is cutAt where lanes that are no members are all that comes between groups.
+func (b *builder) delimited(x *prim.Node, m marks) groups {
+	outside := b.Not(m.member)
+	g, _ := b.cutAt(x, m, b.Or(outside, b.Prev(outside)), b.Lit(1))
+	return g
+}
+
+// keeping returns some of the groups, among which are all that have elements.
+func (g groups) keeping(some prim.Selection) groups {
+	g.start, g.size = some.Pick(g.start), some.Pick(g.size)
+	if g.cut == nil {
+		return g
+	}
+	all := *g.cut
+	g.cut = new(all)
+	g.fold = func(op *prim.Func, x *prim.Node) *prim.Node { return some.Pick(all.fold(op, x)) }
+	if all.ends != nil {
+		g.ends = func(x *prim.Node) (first, last *prim.Node) {
+			first, last = all.ends(x)
+			return some.Pick(first), some.Pick(last)
+		}
+	}
+	return g
+}
+
+// dropping returns some of the groups.
+func (g groups) dropping(some prim.Selection) groups {
+	if some.Domain == g.start.Domain {
+		return g
+	}
+	if g = g.keeping(some); g.cut != nil {
+		g.dropped = true
+	}
+	return g
+}
+
+// withCut returns g with a cut on whose members f may be called. If f is nil,
+// every member is in a group. Where g has no such cut, its elements are laid
+// out anew, each group followed by a delimiter.
+func (b *builder) withCut(g groups, f *prim.Func) groups {
+	if g.cut != nil && (!g.dropped || f != nil && b.Harmless(f)) {
+		return g
+	}
+	lanes, i := b.Expand(b.Add(g.size, b.Lit(1)), b.Stage.Errorf("the groups' elements are more than the largest int"))
+	member := b.Less(i, lanes.Pick(g.size))
+	x := b.Gather(g.x, b.Add(lanes.Pick(g.start), i), member)
+	laidOut := b.delimited(x, marks{member, b.Not(member), b.Not(member)})
+	laidOut.nonEmpty = g.nonEmpty
+	return laidOut
+}
+
+// some holds for the groups that have elements. It is nil if all do.
+func (b *builder) some(g groups) *prim.Node {
+	if g.nonEmpty {
+		return nil
+	}
+	return b.Less(b.Lit(0), g.size)
+}
+
+// view returns f of each group, as a slice of type view.
+func (b *builder) view(g groups, f *prim.Func, view *prim.Type) *prim.Node {
+	spans := prim.Spans{Elements: g.x, Start: g.start, Size: g.size}
+	if g.cut != nil && g.ends != nil {
+		spans.Ends = func() (first, last *prim.Node) { return g.ends(g.x) }
+	}
+	return b.MapGroups(f, view, spans)
+}
+
+// closed returns x with one more lane, and where that is.
+func (b *builder) closed(x *prim.Node) (_, end *prim.Node) {
+	lanes := b.Closed(x.Domain)
+	return b.On(lanes, x), b.End(lanes)
+}

@@ -1,0 +1,57 @@
+package adaptors
+
+import "github.com/rangefuse/rangefuse/internal/prim"
+
+// ScanEach scans each group by itself.
+func ScanEach(call prim.Call, in *Groups, op *prim.Func) *Groups {
+	return newStage(call, prim.APriori, in.stage).calling(op).cuts(in.elem, func(b *builder, _ bool) groups {
+		g := b.withCut(b.groups(in, true), op)
+		g.x = b.Prefix(op, g.x, g.heads, true)
+		return g
+	})
+}
+
+// TransformEach replaces each element of each group with f of it.
+func TransformEach(call prim.Call, in *Groups, f *prim.Func) *Groups {
+	return newStage(call, prim.APriori, in.stage).calling(f).cuts(f.Out, func(b *builder, eachElement bool) groups {
+		if b.Harmless(f) { // so it may see elements that are in no group, or in many
+			g := b.groups(in, eachElement)
+			g.x = b.On(g.x.Domain, b.Map(f, nil, g.x.Unclosed()))
+			return g
+		}
+		g := b.withCut(b.groups(in, true), nil)
+		g.x = b.Map(f, g.member, g.x)
+		return g
+	})
+}
+
+// ZipEach replaces each element of group i with f of it and element i of perGroup.
+func ZipEach(call prim.Call, in *Groups, perGroup *Range, f *prim.Func) *Groups {
+	return newStage(call, prim.APriori, in.stage, perGroup.stage).calling(f).cuts(f.Out, func(b *builder, _ bool) groups {
+		g, values := b.groups(in, true), b.elements(perGroup)
+		b.requireAsMany(g.size.Domain, values.Domain, "groups", "values")
+		g = b.withCut(g, nil)
+		values, n := b.indexed(values)
+		i := g.index()
+		valued := b.And(g.member, b.Less(i, n))
+		g.x = b.Map(f, valued, g.x, b.Gather(values, i, valued))
+		return g
+	})
+}
+
+// FilterEach keeps the elements of each group for which keep holds. A group left empty stays.
+func FilterEach(call prim.Call, in *Groups, keep *prim.Func) *Groups {
+	return newStage(call, prim.Discovered, in.stage).calling(keep).cuts(in.elem, func(b *builder, _ bool) groups {
+		g := b.withCut(b.groups(in, true), nil)
+		m := g.marks()
+		x := b.On(m.member.Domain, g.x)
+		kept := b.And(m.member, b.Map(keep, m.member, x))
+
+		// An edge's lane stays even if its element goes, and is then a delimiter.
+		lanes := b.Filter(b.Or(kept, m.edge))
+		m = marks{lanes.Pick(kept), lanes.Pick(m.edge), lanes.Pick(m.closes)}
+		outside := b.Not(m.member)
+		g, edges := b.cutAt(lanes.Pick(x), m, b.Or(m.edge, b.Prev(outside)), b.Bit(outside))
+		return g.keeping(b.Filter(edges.Pick(m.closes)))
+	})
+}

@@ -1,0 +1,74 @@
+package adaptors
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Sizes yields the number of elements in each group.
+func Sizes(call prim.Call, in *Groups) *Range {
+	return newStage(call, prim.APriori, in.stage).yields(prim.Int, func(b *builder) *prim.Node {
+		return b.groups(in, false).size
+	})
+}
+
+// TransformGroups yields f of each group, as a slice of type view.
+func TransformGroups(call prim.Call, in *Groups, f *prim.Func, view *prim.Type) *Range {
+	return newStage(call, prim.APriori, in.stage).calling(f).yields(f.Out, func(b *builder) *prim.Node {
+		return b.view(b.groups(in, false), f, view)
+	})
+}
+
+// FilterGroups keeps the groups for which keep holds, as a slice of type view.
+func FilterGroups(call prim.Call, in *Groups, keep *prim.Func, view *prim.Type) *Groups {
+	return newStage(call, prim.Discovered, in.stage).calling(keep).cuts(in.elem, func(b *builder, eachElement bool) groups {
+		g := b.groups(in, eachElement)
+		return g.dropping(b.Filter(b.view(g, keep, view)))
+	})
+}
+
+// ReduceGroups yields the fold of init and each group's elements. If init is
+// nil there is none, and an empty group is an error.
+func ReduceGroups(call prim.Call, in *Groups, init unsafe.Pointer, op *prim.Func) *Range {
+	return newStage(call, prim.APriori, in.stage).calling(op).yields(in.elem, func(b *builder) *prim.Node {
+		g := b.groups(in, true)
+		var fold *prim.Node
+		if g.cut == nil && g.size.Uniform() != nil && g.size.Hi <= maxUnrolledFold {
+			fold = b.unrolledFold(g, op)
+		} else {
+			g = b.withCut(g, op)
+			fold = g.fold(op, g.x)
+		}
+		switch some := b.some(g); {
+		case init != nil:
+			return b.after(init, op, fold, some)
+		case some != nil:
+			return b.checked(b.Map(notEmpty, nil, some), fold)
+		}
+		return fold
+	})
+}
+
+// maxUnrolledFold is the largest window that each lane folds by itself.
+const maxUnrolledFold = 32
+
+func (b *builder) unrolledFold(g groups, op *prim.Func) *prim.Node {
+	fold := b.Gather(g.x, g.start, nil)
+	for i := 1; i < g.size.Hi; i++ {
+		fold = b.Call(op, nil, fold, b.Gather(g.x, b.Add(g.start, b.Lit(i)), nil))
+	}
+	return fold
+}
+
+type emptyGroup struct{}
+
+func (emptyGroup) Failure() error { return fmt.Errorf("a group has %w", prim.ErrEmpty) }
+
+var notEmpty = prim.Checking(prim.Builtin(prim.Func1(func(some bool) bool {
+	if !some {
+		panic(emptyGroup{})
+	}
+	return true
+})))

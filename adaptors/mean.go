@@ -1,0 +1,89 @@
+package adaptors
+
+import (
+	"math"
+	"math/big"
+	"reflect"
+
+	"golang.org/x/exp/constraints"
+
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Mean has one result, a sum that hasn't overflowed, which MeanOf reads. It
+// adds in the cheapest type that the bounds of the elements and their number allow.
+func Mean[T constraints.Integer | constraints.Float](call prim.Call, in *Range) *Query {
+	// Whichever way it adds, it is a stage with an operator.
+	return newStage(call, prim.Terminal, in.stage).calling(addFloats).ends(func(b *builder) *prim.Node {
+		x := b.elements(in)
+		largest := math.Exp2(float64(8 * in.elem.Size))
+		if in.elem == prim.Int {
+			largest = max(-float64(x.Lo), float64(x.Hi))
+		}
+		var widen, add *prim.Func
+		switch kind := in.elem.Go.Kind(); {
+		case kind == reflect.Float32:
+			widen, add = prim.Func1(func(x T) float64 { return float64(x) }), addFloats
+		case kind == reflect.Float64:
+			widen, add = prim.Func1(func(x T) twoScales { return twoScales{float64(x), float64(x) / scale} }), addTwoScales
+		case largest*float64(x.Domain.Bound) <= 1<<62:
+			widen, add = prim.Func1(func(x T) int64 { return int64(x) }), addInts
+		default:
+			widen, add = prim.Func1(toInt128[T]), addInt128s
+		}
+		return b.Fold(add, b.Map(prim.Builtin(widen), nil, x), nil)
+	})
+}
+
+// MeanOf returns the mean in the result of Mean, which has some elements.
+func MeanOf(sum exec.Result) float64 {
+	n := float64(sum.Len)
+	switch sum.Type {
+	case addFloats.Out:
+		return *(*float64)(sum.Data) / n
+	case addInts.Out:
+		return float64(*(*int64)(sum.Data)) / n
+	case addInt128s.Out:
+		s := *(*int128)(sum.Data)
+		total := big.NewInt(s.high)
+		rounded, _ := total.Lsh(total, 64).Add(total, new(big.Int).SetUint64(s.low)).Float64()
+		return rounded / n
+	}
+	s := *(*twoScales)(sum.Data)
+	if math.IsInf(s.plain, 0) || math.IsNaN(s.plain) {
+		return s.scaled / n * scale
+	}
+	return s.plain / n
+}
+
+// twoScales is a sum as it is, and so much smaller that it can't overflow.
+type twoScales struct{ plain, scaled float64 }
+
+const scale = 1 << 64
+
+type int128 struct {
+	low  uint64
+	high int64
+}
+
+func toInt128[T constraints.Integer | constraints.Float](x T) int128 {
+	if x < 0 {
+		return int128{uint64(int64(x)), -1}
+	}
+	return int128{uint64(x), 0}
+}
+
+var (
+	addInts      = prim.Builtin(prim.Operator(func(a, b int64) int64 { return a + b }))
+	addFloats    = prim.Builtin(prim.Operator(func(a, b float64) float64 { return a + b }))
+	addTwoScales = prim.Builtin(prim.Operator(func(a, b twoScales) twoScales { return twoScales{a.plain + b.plain, a.scaled + b.scaled} }))
+
+	addInt128s = prim.Commuting(prim.Builtin(prim.Operator(func(a, b int128) int128 {
+		sum := int128{a.low + b.low, a.high + b.high}
+		if sum.low < a.low {
+			sum.high++
+		}
+		return sum
+	})))
+)

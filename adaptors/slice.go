@@ -1,0 +1,48 @@
+package adaptors
+
+import (
+	"github.com/rangefuse/rangefuse/distribute"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Stride keeps elements 0, k, 2k, ... of in, as std::views::stride does:
+// abcdefg by 3 is adg. Its shape is known a priori, so it moves no data.
+func Stride(call prim.Call, in *Range, k int) *Range {
+	return sliced(newStage(call, prim.APriori, in.stage).atLeast(1, "step", k), in, stride(k))
+}
+
+// Take keeps the first n elements, or all if there are fewer.
+func Take(call prim.Call, in *Range, n int) *Range {
+	return sliced(newStage(call, prim.APriori, in.stage).atLeast(0, "count", n), in, take(n))
+}
+
+// Drop keeps all but the first n elements.
+func Drop(call prim.Call, in *Range, n int) *Range {
+	return sliced(newStage(call, prim.APriori, in.stage).atLeast(0, "count", n), in, drop(n))
+}
+
+func sliced(s *stage, in *Range, slice distribute.Slice) *Range {
+	return s.yields(in.elem, func(b *builder) *prim.Node { return b.slice(b.elements(in), slice) })
+}
+
+// StrideGroups is Stride on groups.
+func StrideGroups(call prim.Call, in *Groups, k int) *Groups {
+	return slicedGroups(newStage(call, prim.APriori, in.stage).atLeast(1, "step", k), in, stride(k))
+}
+
+// TakeGroups is Take on groups.
+func TakeGroups(call prim.Call, in *Groups, n int) *Groups {
+	return slicedGroups(newStage(call, prim.APriori, in.stage).atLeast(0, "count", n), in, take(n))
+}
+
+// DropGroups is Drop on groups.
+func DropGroups(call prim.Call, in *Groups, n int) *Groups {
+	return slicedGroups(newStage(call, prim.APriori, in.stage).atLeast(0, "count", n), in, drop(n))
+}
+
+func slicedGroups(s *stage, in *Groups, slice distribute.Slice) *Groups {
+	return s.cuts(in.elem, func(b *builder, eachElement bool) groups {
+		g := b.groups(in, eachElement)
+		return g.dropping(b.Slice(g.start.Domain, slice, nil, g.start, g.size))
+	})
+}

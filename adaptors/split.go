@@ -1,0 +1,86 @@
+package adaptors
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Split cuts at each occurrence of pattern and drops it, as std::views::split
+// does: a,,b, by a comma is a, an empty group, b and an empty group. An empty
+// range has no groups, and an empty pattern cuts between all elements.
+func Split[T any](call prim.Call, in *Range, pattern []T) *Groups {
+	s := newStage(call, prim.Discovered, in.stage).require(in.elem.Go.Comparable(), "%v isn't comparable", in.elem.Go)
+	pattern = slices.Clone(pattern)
+	for i := range pattern {
+		s.require(reflect.ValueOf(&pattern[i]).Elem().Comparable(), "element %d of the pattern isn't comparable", i)
+	}
+	if len(pattern) == 0 {
+		return s.cuts(in.elem, Chunk(call, in, 1).lower)
+	}
+	equal := prim.Equal[T]()
+	return s.cuts(in.elem, func(b *builder, _ bool) groups {
+		x := b.elements(in)
+		if len(pattern) > 1 {
+			x, found := occurrences(b, x, pattern, equal)
+			return b.splitLong(x, found, len(pattern), overlapsItself(pattern))
+		}
+		return b.split(x, b.Map(equal, nil, x, b.Value(x.Type, unsafe.Pointer(&pattern[0]))))
+	})
+}
+
+// SplitFunc is Split at each element that is a delimiter.
+func SplitFunc(call prim.Call, in *Range, isDelimiter *prim.Func) *Groups {
+	return newStage(call, prim.Discovered, in.stage).calling(isDelimiter).cuts(in.elem, func(b *builder, _ bool) groups {
+		x := b.elements(in)
+		return b.split(x, b.Map(isDelimiter, nil, x))
+	})
+}
+
+// SplitWhere is Split at each element whose flag is set.
+func SplitWhere(call prim.Call, in, flags *Range) *Groups {
+	return newStage(call, prim.Discovered, in.stage, flags.stage).cuts(in.elem, func(b *builder, _ bool) groups {
+		return b.split(b.match(b.elements(in), b.elements(flags), "flags"))
+	})
+}
+
+// FieldsFunc is SplitFunc without the empty groups.
+func FieldsFunc(call prim.Call, in *Range, isDelimiter *prim.Func) *Groups {
+	return newStage(call, prim.Discovered, in.stage).calling(isDelimiter).cuts(in.elem, func(b *builder, _ bool) groups {
+		x := b.elements(in)
+		x, m := b.splitMarks(x, b.Map(isDelimiter, nil, x))
+		m.closes = b.And(m.edge, b.Prev(m.member))
+		g := b.delimited(x, m)
+		g = g.keeping(b.Filter(b.some(g)))
+		g.nonEmpty = true
+		return g
+	})
+}
+
+func (b *builder) split(x, delimiter *prim.Node) groups {
+	return b.delimited(b.splitMarks(x, delimiter))
+}
+
+// splitMarks has each delimiter close a group, and the closing lane the last.
+func (b *builder) splitMarks(x, delimiter *prim.Node) (*prim.Node, marks) {
+	x, end := b.closed(x)
+	delimiter = b.On(x.Domain, delimiter)
+	edge := b.Select(end, b.Not(b.First(x.Domain)), delimiter)
+	return x, marks{b.Not(b.Or(end, delimiter)), edge, edge}
+}
+
+// splitLong cuts at a pattern of m elements, which ends on the lanes found.
+// Its first elements pass before it is recognised, so there is no cut.
+func (b *builder) splitLong(x, found *prim.Node, m int, overlaps bool) groups {
+	x, end := b.closed(x)
+	edges := b.Filter(b.Select(end, b.Not(b.First(x.Domain)), b.On(x.Domain, found)))
+	next, end := edges.Pick(b.Add(b.Rank(x.Domain), b.Lit(1))), edges.Pick(end)
+	if overlaps {
+		edges = b.Filter(b.Or(end, b.leftmost(next, m)))
+		next, end = edges.Pick(next), edges.Pick(end)
+	}
+	start := b.Prev(next)
+	return groups{x: x, start: start, size: b.Sub(b.Sub(next, b.Select(end, b.Lit(1), b.Lit(m))), start)}
+}

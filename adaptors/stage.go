@@ -1,0 +1,103 @@
+// Package adaptors says what each source, adaptor and terminal means. It takes
+// the calls that package ranges records, checks their arguments, and hands on
+// their lowering to a few primitives. It knows nothing of tiles or targets, so
+// what is written here runs fused on all of them.
+//
+// It serves package ranges, and programs have no need to import it.
+package adaptors
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// maxDepth is the most stages in a row that a pipeline may have.
+const maxDepth = 10_000
+
+// A stage is a call in a pipeline. A bad argument doesn't break the chain: its
+// error travels down to the terminal.
+type stage struct {
+	prim.Stage
+	err   error
+	depth int
+}
+
+// A Range is a stage that yields elements.
+type Range struct {
+	*stage
+	elem  *prim.Type
+	lower func(*builder) *prim.Node
+}
+
+// Groups is a stage that yields groups of elements.
+type Groups struct {
+	*stage
+	elem *prim.Type
+
+	// lower is told whether later stages will work on each element of a group,
+	// which is cheapest with a cut, or need only to know where groups lie.
+	lower func(b *builder, eachElement bool) groups
+}
+
+// A Query is a stage that ends a pipeline.
+type Query struct {
+	*stage
+	lower func(*builder) (results []*prim.Node)
+}
+
+func newStage(call prim.Call, shape prim.Shape, inputs ...*stage) *stage {
+	s := &stage{Stage: prim.Stage{Call: call, Shape: shape}}
+	for _, in := range inputs {
+		s.Inputs = append(s.Inputs, &in.Stage)
+		if s.depth = max(s.depth, in.depth+1); s.err == nil {
+			s.err = in.err
+		}
+	}
+	return s.require(s.depth <= maxDepth, "the pipeline has more than %d stages in a row", maxDepth)
+}
+
+// require makes s invalid unless ok. The pipeline's first error is the one kept.
+func (s *stage) require(ok bool, format string, args ...any) *stage {
+	if !ok && s.err == nil {
+		s.err = s.Errorf(format, args...)
+	}
+	return s
+}
+
+func (s *stage) atLeast(least int, name string, n int) *stage {
+	return s.require(n >= least, "%s is %d, want at least %d", name, n, least)
+}
+
+// calling records the user's funcs.
+func (s *stage) calling(funcs ...*prim.Func) *stage {
+	for _, f := range funcs {
+		s.require(!reflect.ValueOf(f.Value).IsNil(), "the func is nil")
+	}
+	s.Funcs = funcs
+	return s
+}
+
+func (s *stage) yields(elem *prim.Type, lower func(*builder) *prim.Node) *Range {
+	return &Range{s, elem, lower}
+}
+
+func (s *stage) cuts(elem *prim.Type, lower func(b *builder, eachElement bool) groups) *Groups {
+	return &Groups{s, elem, lower}
+}
+
+func (s *stage) ends(lower func(*builder) *prim.Node) *Query {
+	return &Query{s, func(b *builder) []*prim.Node { return []*prim.Node{lower(b)} }}
+}
+
+func (s *stage) tooLong() error { return s.Errorf("the result is longer than the largest int") }
+
+// A failure is what our own funcs panic with when they meet a bad element.
+// It is cheap to make, so that they lift.
+type failure struct {
+	format string
+	a, b   int
+}
+
+func (f failure) Failure() error { return fmt.Errorf(f.format, f.a, f.b) }

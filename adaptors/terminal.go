@@ -1,0 +1,95 @@
+package adaptors
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Collect has one result, the elements in new memory.
+func Collect(call prim.Call, in *Range) *Query {
+	return newStage(call, prim.Terminal, in.stage).ends(func(b *builder) *prim.Node { return b.Output(b.elements(in), nil) })
+}
+
+// Into has one result, the elements in dst. A nil dst is a nil argument.
+func Into(call prim.Call, in *Range, dst *prim.Place) *Query {
+	return newStage(call, prim.Terminal, in.stage).require(dst != nil, "the buffer is nil").ends(func(b *builder) *prim.Node {
+		return b.Output(b.elements(in), dst)
+	})
+}
+
+// Count has one result, the number of elements.
+func Count(call prim.Call, in *Range) *Query {
+	return newStage(call, prim.Terminal, in.stage).ends(func(b *builder) *prim.Node { return b.count(b.elements(in)) })
+}
+
+// CountGroups has one result, the number of groups.
+func CountGroups(call prim.Call, in *Groups) *Query {
+	return newStage(call, prim.Terminal, in.stage).ends(func(b *builder) *prim.Node { return b.count(b.groups(in, false).size) })
+}
+
+// count computes no element, unless that could be an error.
+func (b *builder) count(v *prim.Node) *prim.Node {
+	if v.Checks {
+		return b.Count(v.Domain, v)
+	}
+	return b.Length(v.Domain)
+}
+
+// Reduce has one result, the fold of init, unless that is nil, and the elements.
+func Reduce(call prim.Call, in *Range, init unsafe.Pointer, op *prim.Func) *Query {
+	return newStage(call, prim.Terminal, in.stage).calling(op).ends(func(b *builder) *prim.Node {
+		if init == nil {
+			return b.Fold(op, b.elements(in), nil)
+		}
+		return b.Fold(op, b.elements(in), b.Value(in.elem, init))
+	})
+}
+
+// Find has one result, a fold of the position of the first element for which
+// match gives want. It folds nothing if there is none, and reads no further.
+func Find(call prim.Call, in *Range, match *prim.Func, want bool) *Query {
+	return newStage(call, prim.Terminal, in.stage).calling(match).ends(func(b *builder) *prim.Node {
+		found := b.Map(match, nil, b.elements(in))
+		if !want {
+			found = b.Not(found)
+		}
+		return b.Fold(plus, b.slice(b.positions(found), take(1)), nil)
+	})
+}
+
+// Both has the results of one query and then those of another.
+func Both(call prim.Call, first, second *Query) *Query {
+	return &Query{newStage(call, prim.Terminal, first.stage, second.stage), func(b *builder) []*prim.Node {
+		return slices.Concat(b.query(first), b.query(second))
+	}}
+}
+
+// CollectGroups has two results, which GroupsOf reads. The groups of a slice
+// are views of it. Any others are views of one new slice.
+func CollectGroups(call prim.Call, in *Groups) *Query {
+	return &Query{newStage(call, prim.Terminal, in.stage), func(b *builder) []*prim.Node {
+		g := b.groups(in, false)
+		var elements *prim.Node
+		if a, offset := g.x.Unclosed().InMemory(); a != nil && a.Source != nil && !a.Source.Frozen {
+			if a.Result, elements = true, b.Len(a); offset != nil {
+				g.start = b.Add(g.start, offset)
+			}
+		} else {
+			elements = b.Output(g.x.Unclosed(), nil)
+		}
+		return []*prim.Node{elements, b.Output(b.Map(makeSpan, nil, g.start, g.size), nil)}
+	}}
+}
+
+// GroupsOf returns the groups in the results of CollectGroups.
+func GroupsOf[T any](results []exec.Result) [][]T {
+	elements := prim.Column[T](results[0].Data, results[0].Len)
+	groups := make([][]T, results[1].Len)
+	for i, s := range prim.Column[span](results[1].Data, results[1].Len) {
+		groups[i] = slices.Clip(elements[s.start:][:s.size])
+	}
+	return groups
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+
+	"github.com/rangefuse/rangefuse/gpu"
+	"github.com/rangefuse/rangefuse/ranges"
+)
+
+// A machine is where workloads run, and holds their memory there.
+type machine struct {
+	n       int // elements in an input
+	target  ranges.Target
+	device  *gpu.Device // nil on a CPU
+	buffers []io.Closer
+	err     error // the first in setting up
+}
+
+// A checksum is computed after the clock has stopped.
+type checksum func() uint64
+
+// A contest is one job, as a plain loop and as a query.
+type contest struct {
+	loop  func() (checksum, error)
+	query func(...ranges.Option) (checksum, error)
+	plan  func(...ranges.Option) string
+	reset func() // wipes the output, so that no result can pass for another's
+}
+
+// input returns xs where the machine reads it.
+func input[T any](m *machine, xs []T) ranges.Range[T] {
+	if m.device == nil {
+		return ranges.From(xs)
+	}
+	return ranges.FromBuffer(upload(m, xs))
+}
+
+func upload[T any](m *machine, xs []T) *gpu.Buffer[T] {
+	b, err := gpu.Upload(m.device, xs)
+	if m.err = errors.Join(m.err, err); err == nil {
+		m.buffers = append(m.buffers, b)
+	}
+	return b
+}
+
+func (m *machine) release() {
+	for _, b := range m.buffers {
+		m.err = errors.Join(m.err, b.Close())
+	}
+	m.buffers = nil
+	runtime.GC()
+}
+
+// reducing is the contest for one value.
+func reducing[R any](q ranges.Query[R], loop func() R, hash func(R) uint64) contest {
+	return contest{
+		loop: func() (checksum, error) {
+			result := loop()
+			return func() uint64 { return hash(result) }, nil
+		},
+		query: func(opts ...ranges.Option) (checksum, error) {
+			result, err := q.Run(context.Background(), opts...)
+			return func() uint64 { return hash(result) }, err
+		},
+		plan:  func(opts ...ranges.Option) string { return summary(q, opts) },
+		reset: func() {},
+	}
+}
+
+// collecting is the contest for the elements of r, which are at most so many.
+// The loop appends them to memory that it is given.
+func collecting[T any](m *machine, r ranges.Range[T], most int, loop func(out []T) []T, hash func([]T) uint64) contest {
+	out := make([]T, most)
+	q, fetch, reset := r.Into(out), func() []T { return out }, func() { clear(out) }
+	if m.device != nil {
+		b := upload(m, out)
+		q = r.IntoBuffer(b)
+		fetch = func() []T {
+			got, err := b.Download()
+			m.err = errors.Join(m.err, err)
+			return got
+		}
+		reset = func() {
+			_, err := ranges.Repeat(*new(T), most).IntoBuffer(b).Run(context.Background(), ranges.On(m.device))
+			m.err = errors.Join(m.err, err)
+		}
+	}
+	c := reducing(q, nil, func(n int) uint64 { return hash(fetch()[:n]) })
+	c.reset, c.loop = reset, func() (checksum, error) {
+		result := loop(out[:0])
+		return func() uint64 { return hash(result) }, nil
+	}
+	return c
+}
+
+// summary says how many passes a query takes, and on what.
+func summary[R any](q ranges.Query[R], opts []ranges.Option) string {
+	plan, err := q.Plan(opts...)
+	if err != nil {
+		return err.Error()
+	}
+	title, rest, _ := strings.Cut(plan.String(), "\n")
+	if loops := strings.Count(rest, " in Go loops"); loops > 0 {
+		title += fmt.Sprintf(", %d in Go loops", loops)
+	}
+	return strings.TrimPrefix(title, "fused plan for ")
+}

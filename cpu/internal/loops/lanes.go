@@ -1,0 +1,170 @@
+package loops
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// compute works out the column of s.
+func (t *tile) compute(s *step) {
+	e := t.extents[s.domain.index]
+	n := e.count
+	if n == 0 && s.carry == nil {
+		return
+	}
+	for i, arg := range s.args {
+		t.args[i] = t.columns[arg.column]
+	}
+	switch s.Op {
+	case prim.Rank:
+		out := prim.Column[int](t.buffer(s), n)
+		for i := range out {
+			out[i] = e.base + i
+		}
+	case prim.First, prim.End:
+		// Only the first lane of a tile can be either, so the others stay false.
+		*(*bool)(t.buffer(s)) = s.Op == prim.First && e.base == 0 || s.Op == prim.End && s.domain == t.closing
+	case prim.Narrow:
+		t.narrow(s, e)
+	case prim.Calc:
+		t.calc(s, n)
+	case prim.Select:
+		s.Type.Select(t.buffer(s), t.args[1], t.args[2], prim.Column[bool](t.args[0], n))
+	case prim.Load:
+		t.load(s, e)
+	case prim.View:
+		t.view(s, n)
+	case prim.Map:
+		out := t.buffer(s)
+		loop := func(lo, hi int) { s.Func.Map(out, t.args[:], lo, hi, &t.at) }
+		t.try(s.Stage, s.domain, func() {
+			t.guarded(s, func(lo, hi int) { t.stretches(s.domain, lo, hi, loop) })
+		})
+	case prim.Prev:
+		t.prev(s)
+	case prim.Prefix:
+		t.prefix(s)
+	}
+}
+
+// guarded calls do on each run of lanes where the guard of s holds.
+func (t *tile) guarded(s *step, do func(lo, hi int)) {
+	n := t.count(s.domain)
+	if s.guard == nil {
+		do(0, n)
+		return
+	}
+	guard := column[bool](t, s.guard, n)
+	for lo := next(guard, 0, true); lo < t.count(s.domain); {
+		hi := next(guard, lo, false)
+		do(lo, hi)
+		lo = next(guard, hi, true)
+	}
+}
+
+// next returns the first position from i on whose flag is want, or else len(flags).
+func next(flags []bool, i int, want bool) int {
+	if found := slices.Index(flags[i:], want); found >= 0 {
+		return i + found
+	}
+	return len(flags)
+}
+
+func (t *tile) narrow(s *step, e extent) {
+	switch {
+	case s.domain == t.closing:
+		s.Type.Clear(t.buffer(s), 1)
+	case e.count == t.count(s.domain.parent):
+		t.columns[s.column] = t.args[0]
+	default:
+		s.Type.Gather(t.buffer(s), t.args[0], e.picks[:e.count])
+	}
+}
+
+func (t *tile) load(s *step, e extent) {
+	data, size, failed := t.in.Array(s.Array)
+	if s.direct {
+		t.columns[s.column] = s.Type.At(data, s.offset+e.base)
+		return
+	}
+	out, at := t.buffer(s), prim.Column[int](t.args[0], e.count)
+	t.guarded(s, func(lo, hi int) {
+		if failed != nil {
+			if i := slices.IndexFunc(at[lo:hi], func(at int) bool { return at >= size }); i >= 0 {
+				hi = lo + i
+				t.cut(s.domain, hi, failed)
+			}
+		}
+		s.Type.Gather(s.Type.At(out, lo), data, at[lo:hi])
+	})
+}
+
+// A view is laid out as any slice is.
+type view struct {
+	data     unsafe.Pointer
+	len, cap int
+}
+
+func (t *tile) view(s *step, n int) {
+	data, size, failed := t.in.Array(s.Array)
+	out, starts, sizes := prim.Column[view](t.buffer(s), n), prim.Column[int](t.args[0], n), prim.Column[int](t.args[1], n)
+	t.guarded(s, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			switch {
+			case sizes[i] == 0: // its start may be past the array's end
+				out[i] = view{data: data}
+			case starts[i]+sizes[i] > size:
+				t.cut(s.domain, i, failed)
+				return
+			default:
+				out[i] = view{s.Array.Elem.At(data, starts[i]), sizes[i], sizes[i]}
+			}
+		}
+	})
+}
+
+func (t *tile) store(a *prim.Array, room int) {
+	data, _, _ := t.in.Array(a)
+	e, values := t.extents[t.domOf[a.Of.Domain].index], t.columns[t.stepOf[a.Of].column]
+	switch n := min(e.count, room-e.base); {
+	case a.At != nil && e.count > 0:
+		a.Elem.Scatter(data, values, column[int](t, t.stepOf[a.At], e.count))
+	case a.At == nil && n > 0:
+		a.Elem.Copy(a.Elem.At(data, e.base), values, n)
+	}
+}
+
+func (t *tile) calc(s *step, n int) {
+	out, x, y := t.buffer(s), t.args[0], t.args[1]
+	switch s.Calc {
+	case ir.And:
+		zip(out, x, y, n, func(a, b uint8) uint8 { return a & b })
+	case ir.Or:
+		zip(out, x, y, n, func(a, b uint8) uint8 { return a | b })
+	case ir.Xor:
+		zip(out, x, y, n, func(a, b uint8) uint8 { return a ^ b })
+	case ir.Add:
+		zip(out, x, y, n, func(a, b int) int { return a + b })
+	case ir.Sub:
+		zip(out, x, y, n, func(a, b int) int { return a - b })
+	case ir.Mul:
+		zip(out, x, y, n, func(a, b int) int { return a * b })
+	case ir.Eq:
+		zip(out, x, y, n, func(a, b int) bool { return a == b })
+	case ir.LtS, ir.LtU:
+		zip(out, x, y, n, func(a, b int) bool { return prim.Calculate(s.Calc, a, b) != 0 })
+	default:
+		zip(out, x, y, n, func(a, b int) int { return prim.Calculate(s.Calc, a, b) })
+	}
+}
+
+// zip is small enough to be inlined, and f with it.
+func zip[T, R any](out, x, y unsafe.Pointer, n int, f func(T, T) R) {
+	r, a, b := unsafe.Slice((*R)(out), n), unsafe.Slice((*T)(x), n), unsafe.Slice((*T)(y), n)
+	for i := range r {
+		r[i] = f(a[i], b[i])
+	}
+}

@@ -1,0 +1,183 @@
+package fuse
+
+import (
+	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// A flattener takes the typed nodes of a pass apart into scalars, and puts the
+// IR of each func in place of its call.
+type flattener struct {
+	*kernel.Builder
+	*lifts
+	params   []exec.Param
+	values   map[*prim.Node][]*ir.Value
+	domains  map[*prim.Domain]*kernel.Domain
+	arrays   map[*prim.Array]*ir.Value
+	captures map[*exec.Lift][]*ir.Value
+}
+
+func flatten(pass *exec.Pass, l *lifts) (*kernel.Kernel, []exec.Param, error) {
+	if err := check(pass, l); err != nil {
+		return nil, nil, err
+	}
+	f := flattener{
+		Builder: kernel.NewBuilder(title(pass)), lifts: l,
+		values: map[*prim.Node][]*ir.Value{}, domains: map[*prim.Domain]*kernel.Domain{},
+		arrays: map[*prim.Array]*ir.Value{}, captures: map[*exec.Lift][]*ir.Value{},
+	}
+	f.domains[pass.Domains[0]] = f.Root
+	for _, n := range pass.Nodes {
+		f.node(n)
+	}
+	k := f.Kernel
+	for _, a := range pass.Stores {
+		s := kernel.Store{Domain: f.domain(a.Of.Domain), Size: a.Elem.Size, Fields: a.Elem.Fields, Values: f.node(a.Of)}
+		s.At = f.scalar(a.At)
+		k.Stores = append(k.Stores, s)
+	}
+	for _, n := range pass.Totals {
+		t := kernel.Total{Domain: f.domain(n.Of)}
+		if n.Op == prim.Fold && len(n.Type.Fields) > 0 {
+			t.Op, t.Values = f.operator(n.Func), f.node(n.Args[0])
+		}
+		k.Totals = append(k.Totals, t)
+	}
+	for _, d := range pass.Stops {
+		k.Stops = append(k.Stops, kernel.Stop{Domain: f.domain(d.Stop.Watch), Count: f.scalar(d.Stop.Count)})
+	}
+	return k, f.params, nil
+}
+
+func (f *flattener) param(t ir.Type, name string, memory bool, from exec.Param) *ir.Value {
+	f.params = append(f.params, from)
+	return f.Param(kernel.Param{Type: t, Name: name, Memory: memory})
+}
+
+func (f *flattener) domain(d *prim.Domain) *kernel.Domain {
+	if f.domains[d] != nil {
+		return f.domains[d]
+	}
+	flat := kernel.Domain{Kind: kernel.Close, Parent: f.domain(d.Parent), Stage: d.Stage.Name}
+	switch d.Kind {
+	case prim.Filter:
+		flat.Kind, flat.Keep = kernel.Filter, f.scalar(d.Keep)
+	case prim.Slice:
+		flat.Kind, flat.Start, flat.Step, flat.Count = kernel.Slice, f.Int(0), d.Step, f.scalar(d.Count)
+		if d.Start > 0 {
+			start := new(prim.Graph).Int(d.Start)
+			flat.Start = f.param(ir.I64, "start", false, exec.Param{Uniform: start, Field: prim.Int.Fields[0]})
+		}
+	}
+	f.domains[d] = f.Domain(flat)
+	return f.domains[d]
+}
+
+// scalar returns the one field of n, or nil if there is no n.
+func (f *flattener) scalar(n *prim.Node) *ir.Value {
+	if n == nil {
+		return nil
+	}
+	return f.node(n)[0]
+}
+
+func (f *flattener) node(n *prim.Node) []*ir.Value {
+	fields, ok := f.values[n]
+	if !ok {
+		fields = f.compute(n)
+		f.values[n] = fields
+	}
+	return fields
+}
+
+func (f *flattener) compute(n *prim.Node) []*ir.Value {
+	each := func(field func(i int, of ir.Field) *ir.Value) (fields []*ir.Value) {
+		for i, of := range n.Type.Fields {
+			fields = append(fields, field(i, of))
+		}
+		return fields
+	}
+	if n.Domain == nil {
+		return each(func(_ int, of ir.Field) *ir.Value {
+			if n.Literal {
+				return f.Const(of.Type, uint64(n.Lo))
+			}
+			return f.param(of.Type, "value", false, exec.Param{Uniform: n, Field: of})
+		})
+	}
+	d := f.domain(n.Domain)
+	guard := f.Live(d)
+	if n.Guard != nil {
+		guard = f.Op(ir.And, guard, f.scalar(n.Guard))
+	}
+	var args [3][]*ir.Value
+	for i, arg := range n.Args {
+		args[i] = f.node(arg)
+	}
+	x, y := args[0], args[1]
+
+	switch n.Op {
+	case prim.Rank:
+		return []*ir.Value{f.Rank(d)}
+	case prim.First:
+		return []*ir.Value{f.First(d)}
+	case prim.End:
+		return []*ir.Value{f.End(d)}
+	case prim.Narrow:
+		return x
+	case prim.Calc:
+		return []*ir.Value{f.Op(n.Calc, x[0], y[0])}
+	case prim.Select:
+		return each(func(i int, _ ir.Field) *ir.Value { return f.Op(ir.Select, x[0], y[i], args[2][i]) })
+	case prim.Load:
+		return each(func(_ int, of ir.Field) *ir.Value {
+			return f.Load(of.Type, f.address(n.Array), x[0], int64(n.Type.Size), int64(of.Offset), guard)
+		})
+	case prim.View:
+		return []*ir.Value{f.Op(ir.Add, f.address(n.Array), f.Op(ir.Mul, x[0], f.Int(n.Array.Elem.Size))), y[0]}
+	case prim.Prev:
+		return each(func(i int, _ ir.Field) *ir.Value { return f.Prev(d, x[i]) })
+	case prim.Prefix:
+		var heads *ir.Value
+		if y != nil {
+			heads = y[0]
+		}
+		return f.Scan(d, f.operator(n.Func), x, heads, n.Inclusive)
+	}
+	lift := f.lift(n.Func)
+	results, fault := f.Inline(lift.IR, slices.Concat(args[:]...), f.captured(lift), guard)
+	if !fault.IsConst(0) {
+		f.Kernel.Faults = append(f.Kernel.Faults, kernel.Fault{Domain: d, When: fault})
+	}
+	return results
+}
+
+func (f *flattener) address(a *prim.Array) *ir.Value {
+	if f.arrays[a] == nil {
+		f.arrays[a] = f.param(ir.I64, "input", true, exec.Param{Array: a})
+	}
+	return f.arrays[a]
+}
+
+func (f *flattener) captured(l *exec.Lift) []*ir.Value {
+	if f.captures[l] != nil || len(l.IR.Captures) == 0 {
+		return f.captures[l]
+	}
+	now, _ := l.Captured() // if it is stale the run will find out
+	for i, c := range l.IR.Captures {
+		table := i < len(now) && now[i].Table != nil
+		f.captures[l] = append(f.captures[l], f.param(c.Type, "captured", table, exec.Param{Lift: l, Capture: i}))
+	}
+	return f.captures[l]
+}
+
+func (f *flattener) operator(op *prim.Func) *kernel.Operator {
+	lift := f.lift(op)
+	flat := kernel.NewOperator(lift.IR, f.captured(lift))
+	flat.Commutes = flat.Commutes || op.Commutes
+	return flat
+}

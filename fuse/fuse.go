@@ -1,0 +1,59 @@
+// Package fuse is the planner. It takes a pipeline's primitives as its adaptors
+// are lowered, and hands on passes: as few trips through memory as its rules
+// allow, or for comparison the textbook's. A [Plan] describes them.
+//
+// Programs use Plan and Pass. The funcs here serve package ranges.
+package fuse
+
+import (
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Passes plans q.
+//
+// It begins by hoping that everything fuses. Where that turns out to be wrong,
+// say because a func with effects would run in two passes, it notes what has
+// to be stored and lowers the pipeline again. The notes only grow, so this ends.
+func Passes(q prim.Query, s exec.Settings) (*exec.Plan, error) {
+	stages := q.Terminal.Upstream()
+	l := &lifts{of: map[*prim.Func]*exec.Lift{}}
+	if err := l.liftAll(stages, s.Strict); err != nil {
+		return nil, err
+	}
+	n := &notes{storeStage: map[*prim.Stage]string{}, storeFunc: map[*prim.Func]bool{}, realFuncs: s.LoopsOnly || !l.pure}
+	for {
+		p := newPlanner(s, l, n)
+		plan := &exec.Plan{Settings: s, Stages: stages, Rules: p.fired}
+		plan.Results = q.Lower(prim.Builder{Graph: p.Graph, Planner: p})
+		plan.Requires = p.Requires
+		if p.again {
+			continue
+		}
+		for _, req := range plan.Requires {
+			if req.Holds == p.Bool(false) {
+				return nil, req.Err
+			}
+		}
+		schedule(plan)
+		if p.storeRepeatedFunc(plan.Passes); p.again {
+			continue
+		}
+		for _, pass := range plan.Passes {
+			if err := p.generate(plan, pass); err != nil {
+				return nil, err
+			}
+		}
+		if !p.again {
+			plan.Lifts = l.all
+			return plan, nil
+		}
+	}
+}
+
+// notes are what one round of planning tells the next.
+type notes struct {
+	storeStage map[*prim.Stage]string // its output goes to memory, and why
+	storeFunc  map[*prim.Func]bool    // its results do
+	realFuncs  bool                   // Go loops must be able to run every pass
+}

@@ -1,0 +1,72 @@
+package fuse
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// generate gives pass its Code, or the Reason why it has none.
+func (p *planner) generate(plan *exec.Plan, pass *exec.Pass) error {
+	if p.LoopsOnly {
+		return nil
+	}
+	only := slices.ContainsFunc(pass.Nodes, func(n *prim.Node) bool { return n.Op == prim.Map && n.Func.Map == nil })
+	k, params, err := flatten(pass, p.lifts)
+	if err == nil {
+		code := &exec.Code{Backend: p.Target, Params: params, Only: only}
+		code.Program, err = p.Target.Compile(k, p.Tile)
+		if err != nil && p.Target.Memory() != nil {
+			code.Backend = p.Host
+			code.Program, _ = p.Host.Compile(k, p.Tile)
+		}
+		if code.Program != nil {
+			pass.Code = code
+		}
+	}
+	switch {
+	case err == nil:
+		return nil
+	case only && pass.Code == nil:
+		p.realFuncs, p.again = true, true
+	case p.Strict && p.Target.Memory() != nil:
+		return plan.Stages[len(plan.Stages)-1].Errorf("a pass can't run on %s: %w", p.Target.Name(), err)
+	}
+	pass.Reason = err.Error()
+	return nil
+}
+
+// check returns what keeps pass from being generated code.
+func check(pass *exec.Pass, l *lifts) error {
+	nodes := slices.Concat(pass.Nodes, pass.Totals)
+	for _, n := range nodes {
+		if n.Func != nil && l.hasEffects(n.Func) {
+			return fmt.Errorf("the func of %s isn't lifted", n.Stage.Name)
+		}
+	}
+	for _, n := range nodes {
+		if n.Op != prim.View && !n.Type.Flat {
+			return fmt.Errorf("%v holds pointers, or more than %d numbers", n.Type.Go, ir.MaxFields)
+		}
+	}
+	for _, n := range nodes {
+		if n.Func != nil && l.lift(n.Func).IR == nil {
+			return fmt.Errorf("%s isn't lifted: %w", n.Stage.Name, l.lift(n.Func).Refusal)
+		}
+	}
+	return nil
+}
+
+// title names the stages that do work in pass. It has no call sites, so that
+// the same pipeline in two places is one kernel.
+func title(pass *exec.Pass) string {
+	var names []string
+	for _, s := range workingStages(pass) {
+		names = append(names, s.Name)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,71 @@
+package fuse
+
+import (
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/lift"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// lifts holds the outcome of lifting each func of one plan.
+type lifts struct {
+	of   map[*prim.Func]*exec.Lift
+	all  []*exec.Lift
+	pure bool // none of the user's funcs was refused, so none has an effect
+}
+
+func (l *lifts) liftAll(stages []*prim.Stage, strict bool) error {
+	l.pure = true
+	for _, s := range stages {
+		for _, f := range s.Funcs {
+			if !l.hasEffects(f) {
+				continue
+			}
+			if l.pure = false; strict {
+				return s.Errorf("its func can't be lifted: %w", l.lift(f).Refusal)
+			}
+		}
+	}
+	return nil
+}
+
+func (l *lifts) lift(f *prim.Func) *exec.Lift {
+	if known := l.of[f]; known != nil {
+		return known
+	}
+	outcome := &exec.Lift{Func: f, IR: f.IR}
+	if f.IR == nil {
+		var lifted *lift.Func
+		if lifted, outcome.Refusal = lift.Of(f.Value); outcome.Refusal == nil {
+			outcome.IR = lifted.IR
+			outcome.Captured = func() ([]ir.Captured, bool) { return lifted.Captured(f.Value) }
+		}
+	}
+	return l.add(outcome)
+}
+
+func (l *lifts) add(outcome *exec.Lift) *exec.Lift {
+	l.of[outcome.Func] = outcome
+	l.all = append(l.all, outcome)
+	return outcome
+}
+
+// hasEffects reports whether f may have any.
+func (l *lifts) hasEffects(f *prim.Func) bool { return !f.Builtin && l.lift(f).IR == nil }
+
+// onlyOnce reports whether f must see no element twice. An operator may.
+func (l *lifts) onlyOnce(f *prim.Func) bool { return f.Fold == nil && l.hasEffects(f) }
+
+// Harmless implements prim.Planner.
+func (l *lifts) Harmless(f *prim.Func) bool {
+	body := l.lift(f).IR
+	if body == nil || !body.Fault.IsConst(0) {
+		return false
+	}
+	for _, v := range ir.Order(body.Results...) {
+		if v.Op == ir.Result { // a loop, which may not end
+			return false
+		}
+	}
+	return true
+}

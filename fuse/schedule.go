@@ -1,0 +1,178 @@
+package fuse
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// schedule finds the arrays and totals that plan's results need, and shares
+// them out among passes. Two go in one pass if they walk the same lanes, can
+// stop at the same place, and have waited for the same number of passes.
+func schedule(plan *exec.Plan) {
+	s := scheduler{plan: plan, levels: map[any]int{}, passes: map[slot]*exec.Pass{}}
+	for _, n := range plan.Results {
+		s.node(n)
+	}
+	for _, req := range plan.Requires {
+		s.node(req.Holds)
+	}
+	slices.SortStableFunc(s.slots, func(a, b slot) int { return cmp.Compare(a.level, b.level) })
+	for _, slot := range s.slots {
+		plan.Passes = append(plan.Passes, collect(s.passes[slot]))
+	}
+}
+
+type scheduler struct {
+	plan   *exec.Plan
+	levels map[any]int // how many passes in a row must come before a node, domain or array can be used
+	slots  []slot
+	passes map[slot]*exec.Pass
+}
+
+// A slot is what the sinks of one pass have in common.
+type slot struct {
+	level      int
+	root, stop *prim.Domain
+	stage      *prim.Stage // in a naive plan
+}
+
+func (s *scheduler) pass(d *prim.Domain, level int, stage *prim.Stage) *exec.Pass {
+	key, stops := slot{level: level, root: d.Root()}, stopsAbove(d)
+	if len(stops) > 0 {
+		key.stop = stops[0]
+	}
+	if s.plan.Naive {
+		key.stage = stage
+	}
+	if s.passes[key] == nil {
+		s.passes[key] = &exec.Pass{Stops: stops}
+		s.slots = append(s.slots, key)
+	}
+	return s.passes[key]
+}
+
+// stopsAbove lists the domains that d is Within and that have a Stop, nearest first.
+func stopsAbove(d *prim.Domain) (stops []*prim.Domain) {
+	for ; d != nil; d = d.Parent {
+		if d.Stop.Watch != nil {
+			stops = append(stops, d)
+		}
+	}
+	return stops
+}
+
+func (s *scheduler) node(n *prim.Node) int {
+	if n == nil {
+		return 0
+	}
+	level, ok := s.levels[n]
+	if ok {
+		return level
+	}
+	level = max(s.domain(n.Domain), s.domain(n.Of), s.array(n.Array))
+	for _, in := range n.Inputs() {
+		level = max(level, s.node(in))
+	}
+	if n.Op == prim.Count || n.Op == prim.Fold {
+		pass := s.pass(n.Of, level, n.Stage)
+		pass.Totals = append(pass.Totals, n)
+		level++
+	}
+	s.levels[n] = level
+	return level
+}
+
+func (s *scheduler) domain(d *prim.Domain) int {
+	if d == nil {
+		return 0
+	}
+	level, ok := s.levels[d]
+	if !ok {
+		level = max(s.domain(d.Parent), s.node(d.Keep), s.node(d.Count))
+		s.levels[d] = level
+	}
+	return level
+}
+
+func (s *scheduler) array(a *prim.Array) int {
+	if a == nil {
+		return 0
+	}
+	level, ok := s.levels[a]
+	if ok {
+		return level
+	}
+	if a.Source != nil {
+		s.plan.Sources = append(s.plan.Sources, a)
+	} else {
+		level = max(s.node(a.Of), s.node(a.At), s.node(a.Size))
+		pass := s.pass(a.Of.Domain, level, a.Stage)
+		pass.Stores = append(pass.Stores, a)
+		level++
+	}
+	s.levels[a] = level
+	return level
+}
+
+// collect fills in all that the sinks of p need.
+func collect(p *exec.Pass) *exec.Pass {
+	c := collector{p, map[any]bool{}}
+	for _, a := range p.Stores {
+		c.node(a.Of)
+		c.node(a.At)
+	}
+	for _, total := range p.Totals {
+		if c.domain(total.Of); len(total.Args) > 0 {
+			c.node(total.Args[0])
+		}
+	}
+	for _, d := range p.Stops {
+		c.domain(d.Stop.Watch)
+		c.node(d.Stop.Count)
+	}
+	slices.SortFunc(p.Nodes, func(a, b *prim.Node) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(p.Domains, func(a, b *prim.Domain) int { return cmp.Compare(a.ID, b.ID) })
+	return p
+}
+
+type collector struct {
+	*exec.Pass
+	seen map[any]bool
+}
+
+func (c collector) isNew(x any) bool {
+	old := c.seen[x]
+	c.seen[x] = true
+	return !old
+}
+
+func (c collector) node(n *prim.Node) {
+	switch {
+	case n == nil || !c.isNew(n):
+	case n.Domain == nil:
+		c.Uniforms = append(c.Uniforms, n)
+	default:
+		c.Nodes = append(c.Nodes, n)
+		c.domain(n.Domain)
+		if n.Array != nil && c.isNew(n.Array) {
+			c.Reads = append(c.Reads, n.Array)
+		}
+		for _, in := range n.Inputs() {
+			c.node(in)
+		}
+	}
+}
+
+func (c collector) domain(d *prim.Domain) {
+	if !c.isNew(d) {
+		return
+	}
+	if c.Domains = append(c.Domains, d); d.Kind != prim.Root {
+		c.domain(d.Parent)
+		c.node(d.Keep)
+		c.node(d.Count)
+	}
+}

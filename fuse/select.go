@@ -1,0 +1,89 @@
+package fuse
+
+import (
+	"slices"
+
+	"github.com/rangefuse/rangefuse/distribute"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Filter implements prim.Planner.
+func (p *planner) Filter(keep *prim.Node) prim.Selection { return p.filter(keep, p.Masked) }
+
+// While implements prim.Planner.
+func (p *planner) While(keep *prim.Node) prim.Selection { return p.filter(keep, p.Leading) }
+
+func (p *planner) filter(keep *prim.Node, masked func(*prim.Node) *prim.Domain) prim.Selection {
+	switch {
+	case keep.Uniform() == p.Bool(true):
+		return p.narrowing(keep.Domain)
+	case p.Naive:
+		return p.naiveFilter(keep, masked)
+	}
+	p.fire(maskLanes)
+	return p.narrowing(masked(keep))
+}
+
+func (p *planner) narrowing(d *prim.Domain) prim.Selection {
+	return prim.Selection{Domain: d, Pick: func(v *prim.Node) *prim.Node { return p.On(d, v) }}
+}
+
+// Slice implements prim.Planner. Where elements can be computed at any position
+// it changes which positions workers are given. Elsewhere it is a test on the rank.
+func (p *planner) Slice(d *prim.Domain, s distribute.Slice, limit *prim.Node, of ...*prim.Node) prim.Selection {
+	s = s.Within(d.Bound)
+	if limit != nil && limit.Lo >= s.Len(d.Bound) {
+		limit = nil
+	}
+	all := func(test func(*prim.Node) bool) bool {
+		return len(of) > 0 && !slices.ContainsFunc(of, func(v *prim.Node) bool { return !test(v) })
+	}
+	switch unlimited := limit == nil && s.Count == distribute.Unlimited; {
+	case unlimited && s.Start == 0 && s.Step == 1:
+		return p.narrowing(d)
+
+	case p.Naive || all((*prim.Node).Indexable):
+		p.fire(indexMap)
+		lanes := p.Lanes(p.SlicedLength(p.Length(d), s.Start, s.Step, p.count(s, limit)))
+		at := p.Add(p.Mul(p.Rank(lanes), p.Lit(s.Step)), p.offset(s.Start))
+		return prim.Selection{Domain: lanes, Pick: func(v *prim.Node) *prim.Node { return p.gather(v, at, nil, false) }}
+
+	case d.Kind == prim.Slice && (d.Count == nil || d.Count.Op == prim.Const) && all(isNarrowed):
+		p.fire(composeSlices)
+		first := distribute.Slice{Start: d.Start, Step: d.Step, Count: distribute.Unlimited}
+		if d.Count != nil {
+			first.Count = d.Count.Lo
+		}
+		s = first.Then(s).Within(d.Parent.Bound)
+		both := p.Sliced(d.Parent, s.Start, s.Step, p.count(s, limit))
+		return prim.Selection{Domain: both, Pick: func(v *prim.Node) *prim.Node { return p.On(both, v.Args[0]) }}
+
+	case unlimited && s.Start == 1 && s.Step == 1 && !d.APriori:
+		p.fire(skipFirst)
+		return p.narrowing(p.Masked(p.Not(p.First(d))))
+	}
+	p.fire(rankTest)
+	return p.narrowing(p.Sliced(d, s.Start, s.Step, p.count(s, limit)))
+}
+
+func isNarrowed(v *prim.Node) bool { return v.Op == prim.Narrow }
+
+// count returns the most lanes that s and limit allow, or nil if they allow all.
+func (p *planner) count(s distribute.Slice, limit *prim.Node) *prim.Node {
+	switch {
+	case s.Count == distribute.Unlimited:
+		return limit
+	case limit == nil:
+		return p.Int(s.Count)
+	}
+	return p.Min(limit, p.Int(s.Count))
+}
+
+// offset returns a start as a node. A small one is a neighbour's, which code
+// generators can do more with if they see it. A large one is likely to vary.
+func (p *planner) offset(start int) *prim.Node {
+	if start <= 16 {
+		return p.Lit(start)
+	}
+	return p.Int(start)
+}

@@ -1,0 +1,165 @@
+package exec
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// pass runs p as generated code if it can. That code only notices a fault, so
+// after one the real funcs run, and the panic is Go's own and the earliest.
+func (r *run) pass(p *Pass) error {
+	for _, n := range p.Uniforms {
+		if u, _ := r.evaluate(n); u.failed != nil {
+			return u.failed
+		}
+	}
+	lanes, _ := r.evaluate(p.Domains[0].Count)
+	afterFailure := lanes.failed != nil || slices.ContainsFunc(p.Reads, func(a *prim.Array) bool { return r.arrays[a].failed != nil })
+	if p.Code != nil {
+		err := ErrFault
+		if !afterFailure {
+			err = r.generated(p, lanes)
+		}
+		if !errors.Is(err, ErrFault) || p.Code.Only {
+			return err
+		}
+	}
+	if err := r.bringAll(p.Reads, nil); err != nil {
+		return err
+	}
+	sweep, tile := r.Host.Loops(p, r, lanes.int, r.Settings)
+	defer sweep.Close()
+	return r.sweep(p, sweep, nil, tile, lanes)
+}
+
+func (r *run) bringAll(arrays []*prim.Array, m Memory) error {
+	for _, a := range arrays {
+		if err := r.bring(r.arrays[a], m); err != nil {
+			return blame(a, err)
+		}
+	}
+	return nil
+}
+
+func (r *run) generated(p *Pass, lanes uniform) error {
+	m := p.Code.Backend.Memory()
+	if err := r.bringAll(p.Reads, m); err != nil {
+		return err
+	}
+	args, release, err := r.args(p.Code.Params, m)
+	defer release()
+	if err != nil {
+		return err
+	}
+	sweep, err := p.Code.Program.Start(args)
+	if err != nil {
+		return fmt.Errorf("ranges: %w", err)
+	}
+	defer sweep.Close()
+	return r.sweep(p, sweep, m, p.Code.Program.Tile(), lanes)
+}
+
+// args returns the values of params for code that runs in m, and a func that
+// frees the captured tables that had to be copied there.
+func (r *run) args(params []Param, m Memory) (args []Arg, release func(), err error) {
+	var tables []*storage
+	release = func() {
+		for _, s := range tables {
+			r.free(s)
+		}
+	}
+	args = make([]Arg, len(params))
+	for i, p := range params {
+		s := r.arrays[p.Array]
+		if p.Uniform != nil {
+			args[i].Bits = bitsOf(r.Uniform(p.Uniform), p.Field)
+		} else if p.Lift != nil {
+			c := r.captured[p.Lift][p.Capture]
+			if args[i].Bits = c.Bits; c.Table != nil {
+				s = &storage{elem: prim.TypeOf[byte](), host: unsafe.Pointer(unsafe.SliceData(c.Table)), len: len(c.Table)}
+				tables = append(tables, s)
+			}
+		}
+		if s != nil {
+			if err := r.bring(s, m); err != nil {
+				return nil, release, fmt.Errorf("ranges: a captured table: %w", err)
+			}
+			args[i] = Arg{Bits: uint64(s.addr(m)), Extent: s.len * s.elem.Size}
+		}
+	}
+	return args, release, nil
+}
+
+// sweep takes a pass through its lanes. That is one window, unless an output
+// has to grow on the way.
+func (r *run) sweep(p *Pass, sweep Sweep, m Memory, tile int, lanes uniform) error {
+	outs, err := r.outputs(p, m, lanes)
+	if err != nil {
+		return err
+	}
+	closing := len(p.Domains) // more than the lanes that Close domains add
+	window := Window{Outputs: make([]Output, len(outs))}
+	for {
+		window.From = window.To
+		size := lanes.int - window.From
+		for i, out := range outs {
+			if out.grows {
+				room, err := r.reserve(out, m, 4*r.Host.Workers()*tile+closing, window.From, lanes.int)
+				if err != nil {
+					return err
+				}
+				if room-closing < size {
+					size = (room - closing) / tile * tile
+				}
+			}
+			window.Outputs[i] = Output{out.addr(m), out.cap}
+		}
+		window.To += size
+		window.Last = window.To == lanes.int && lanes.failed == nil
+
+		progress, err := sweep.Advance(r.ctx, window)
+		var failed error
+		if f, ok := errors.AsType[*Failed](err); ok {
+			failed = f.Err
+		} else if err != nil {
+			return err
+		} else if !progress.Finished && window.To == lanes.int {
+			failed = lanes.failed
+		}
+		if err := r.record(p, outs, progress, failed); err != nil || progress.Finished || failed != nil {
+			return err
+		}
+	}
+}
+
+func (r *run) outputs(p *Pass, m Memory, lanes uniform) ([]output, error) {
+	outs := make([]output, len(p.Stores))
+	for i, a := range p.Stores {
+		n, exact := r.bound(a.Of.Domain), a.Of.Domain.APriori && lanes.failed == nil
+		if a.At != nil {
+			size, _ := r.evaluate(a.Size)
+			n, exact = size.int, true
+		}
+		var err error
+		if outs[i], err = r.create(a, m, n, exact); err != nil {
+			return nil, err
+		}
+	}
+	return outs, nil
+}
+
+func (r *run) record(p *Pass, outs []output, progress Progress, failed error) error {
+	for i, out := range outs {
+		if out.len, out.failed = progress.Stored[i], failed; out.len > out.cap {
+			return short(out.array)
+		}
+	}
+	for i, total := range progress.Totals {
+		r.total(p.Totals[i], total, failed)
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package exec
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// ErrStale says that a func has changed since it was lifted, and that nothing has run.
+var ErrStale = errors.New("a captured func changed while its query was being planned")
+
+// Settings are what a plan is made for.
+type Settings struct {
+	Target Backend
+	Host   Host // runs what Target can't; it is Target on a CPU
+
+	Naive, Strict bool
+
+	// LoopsOnly generates no code, and InOrder also has every operator fold
+	// from left to right.
+	LoopsOnly, InOrder bool
+
+	Tile int // above 0, about how many lanes a tile has
+}
+
+// A Host is the CPU. It can run any pass, by calling the real funcs from typed Go loops.
+type Host interface {
+	Backend
+	Workers() int
+	Generates() bool // whether Compile can ever succeed
+
+	// Loops starts a pass of so many lanes. The Advance of its sweep ends at a
+	// panic with a *Failed, and then reports the progress before that lane.
+	Loops(p *Pass, in Inputs, lanes int, s Settings) (sweep Sweep, tile int)
+}
+
+// Inputs is how Go loops find what a pass reads and writes.
+type Inputs interface {
+	Uniform(n *prim.Node) unsafe.Pointer
+
+	// Array returns the n elements of a. If failed is set, they are those that
+	// came before it, and to ask for a later one is to meet that error.
+	Array(a *prim.Array) (data unsafe.Pointer, n int, failed error)
+
+	// Observe is shown the operands and results of operators that fold InOrder.
+	Observe(t *prim.Type, column unsafe.Pointer, n int)
+}
+
+// Failed is the error of a lane.
+type Failed struct{ Err error }
+
+func (f *Failed) Error() string { return f.Err.Error() }
+
+// A Plan is a query, ready to run any number of times, even at once.
+type Plan struct {
+	Settings
+	Stages   []*prim.Stage // each after its inputs
+	Passes   []*Pass
+	Sources  []*prim.Array
+	Requires []prim.Requirement
+	Results  []*prim.Node // each a Fold, the Len of a Result array, or another uniform int
+
+	Lifts []*Lift
+	Rules map[*prim.Stage][]string // those that fired at each stage
+}
+
+// A Lift is the outcome of lifting a func.
+type Lift struct {
+	Func    *prim.Func
+	IR      *ir.Func // nil if it was refused
+	Refusal error
+
+	// Captured, unless nil, reads the values of IR.Captures. It fails if the lift is stale.
+	Captured func() ([]ir.Captured, bool)
+}
+
+// A Pass is one trip through memory.
+type Pass struct {
+	Domains []*prim.Domain // by ID, so the root is first
+	Nodes   []*prim.Node   // by ID; none is uniform
+
+	Uniforms []*prim.Node // what its nodes and domains use
+	Reads    []*prim.Array
+
+	Stores []*prim.Array
+	Totals []*prim.Node   // Counts and Folds
+	Stops  []*prim.Domain // all sinks are Within each, so any one's Stop ends the pass
+
+	Code   *Code  // nil if it runs in Go loops
+	Reason string // why it has no Code, or none for the target
+}
+
+// Code is a pass as a Program.
+type Code struct {
+	Backend Backend
+	Program Program
+	Params  []Param
+
+	// Only says that Go loops can't run the pass, since a func of it has been rewritten.
+	Only bool
+}
+
+// A Param says where a kernel's argument comes from: one of three places.
+type Param struct {
+	Uniform *prim.Node
+	Field   ir.Field
+
+	Array *prim.Array
+
+	Lift    *Lift
+	Capture int
+}

@@ -1,0 +1,42 @@
+package prim
+
+import (
+	"context"
+	"unsafe"
+)
+
+// An Array is memory that passes load from or store to: a source, a temporary
+// or a result. One of Source and Of says where its elements come from.
+type Array struct {
+	Elem  *Type
+	Stage *Stage // whose elements it holds
+	Name  string // for plans: "flags"
+	Why   string // what makes a temporary necessary
+
+	Source *Place
+
+	// Of is stored lane after lane, or if At is set at those positions, which
+	// are all different and cover an array of length Size.
+	Of, At, Size *Node
+
+	Result bool   // the run hands it over
+	Into   *Place // and does so here, if this is set
+}
+
+// A Place is memory of the user's. One of Data, Buffer and Read is set, unless Len is 0.
+type Place struct {
+	Len    int
+	Data   unsafe.Pointer
+	Frozen bool // Data is a string's
+
+	// Buffer borrows device memory, as an exec.Block.
+	Buffer func() (any, error)
+
+	// Read returns the elements of a stream, and the error that ended it, if any.
+	Read func(ctx context.Context, room int) (data unsafe.Pointer, n int, err error)
+}
+
+// PlaceOf returns s as a Place.
+func PlaceOf[T any](s []T) *Place {
+	return &Place{Len: len(s), Data: unsafe.Pointer(unsafe.SliceData(s))}
+}

@@ -1,0 +1,30 @@
+package prim
+
+import "github.com/rangefuse/rangefuse/internal/ir"
+
+// Equal returns == on T, which must be comparable. The compiler can't know
+// that, so the Go func goes through interfaces, and its IR is written here.
+func Equal[T any]() *Func {
+	f, t := Builtin(Func2(func(a, b T) bool { return any(a) == any(b) })), TypeOf[T]()
+	if !t.Flat {
+		return f
+	}
+	var b ir.Builder
+	n, equal := len(t.Fields), b.Bool(true)
+	f.IR = &ir.Func{Params: make([]*ir.Value, 2*n), Fault: b.Bool(false)}
+	for i, field := range t.Fields {
+		x, y := b.Input(field.Type, f.IR, uint64(i)), b.Input(field.Type, f.IR, uint64(n+i))
+		f.IR.Params[i], f.IR.Params[n+i] = x, y
+		switch {
+		case field.Blank:
+		case field.Type == ir.Bool:
+			equal = b.Op(ir.And, equal, b.Op(ir.Not, b.Op(ir.Xor, x, y)))
+		case field.Type.IsFloat():
+			equal = b.Op(ir.And, equal, b.Op(ir.FEq, x, y))
+		default:
+			equal = b.Op(ir.And, equal, b.Op(ir.Eq, x, y))
+		}
+	}
+	f.IR.Results = []*ir.Value{equal}
+	return f
+}

@@ -1,0 +1,74 @@
+package prim
+
+import "github.com/rangefuse/rangefuse/distribute"
+
+// A Query is a pipeline, as a planner takes it.
+type Query struct {
+	Terminal *Stage
+	Lower    func(Builder) (results []*Node) // may be called more than once
+}
+
+// A Builder is what an adaptor is lowered with: a graph for the primitives
+// that have one best form, and a planner for those that need a decision.
+type Builder struct {
+	*Graph
+	Planner
+}
+
+// A Planner decides what fuses and what goes through memory. Adaptors say only
+// what they mean, and get the same elements either way.
+type Planner interface {
+	// Filter selects the lanes where keep holds.
+	Filter(keep *Node) Selection
+
+	// While is Filter for a keep that never holds again once it has failed.
+	While(keep *Node) Selection
+
+	// Expand gives each lane of counts that many lanes, which copy numbers from 0.
+	// No count is negative. A total past the largest int fails with tooLong.
+	Expand(counts *Node, tooLong error) (lanes Selection, copy *Node)
+
+	// Slice selects the lanes s of d, and at most limit of them unless that is nil.
+	// The nodes that will be picked are like those in of; with none, they are scans.
+	Slice(d *Domain, s distribute.Slice, limit *Node, of ...*Node) Selection
+
+	// Gather returns v at the positions at, which are in range where guard holds.
+	Gather(v, at, guard *Node) *Node
+
+	// Map returns f of args where guard holds.
+	Map(f *Func, guard *Node, args ...*Node) *Node
+
+	// MapGroups returns f of each group, as a slice of type view.
+	MapGroups(f *Func, view *Type, g Spans) *Node
+
+	// Stored returns v's elements as a read of memory, with a Root domain.
+	// The plan gives why as the reason for any pass that this ends.
+	Stored(v *Node, why string) *Node
+
+	// Harmless reports whether nobody can tell that f was called: it has no
+	// effect, can't panic and always returns.
+	Harmless(f *Func) bool
+
+	// Finish is given each stage's output, and returns what later stages use.
+	Finish(v *Node) *Node
+
+	// Output returns the length of an array of v's elements that the run hands
+	// over: in into, or in new memory if that is nil.
+	Output(v *Node, into *Place) *Node
+}
+
+// A Selection is some of the lanes of a domain, in order.
+type Selection struct {
+	Domain *Domain
+
+	// Pick takes a node of the original domain to one of Domain.
+	Pick func(*Node) *Node
+}
+
+// Spans are groups: on each lane of their domain, Size elements of Elements from Start.
+type Spans struct {
+	Elements, Start, Size *Node
+
+	// Ends, if set, returns each group's first and last element without reading Elements again.
+	Ends func() (first, last *Node)
+}

@@ -1,0 +1,100 @@
+package prim
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"runtime"
+)
+
+// A Stage is one call of a source, an adaptor or a terminal, as users see it.
+type Stage struct {
+	Call
+	Shape  Shape
+	Funcs  []*Func
+	Inputs []*Stage
+}
+
+// Upstream lists s and the stages behind it, each after its inputs.
+func (s *Stage) Upstream() []*Stage {
+	var order []*Stage
+	seen := map[*Stage]bool{}
+	var visit func(*Stage)
+	visit = func(s *Stage) {
+		if seen[s] {
+			return
+		}
+		seen[s] = true
+		for _, in := range s.Inputs {
+			visit(in)
+		}
+		order = append(order, s)
+	}
+	visit(s)
+	return order
+}
+
+// A Shape says when the length of a stage's output is known.
+type Shape uint8
+
+// The shapes.
+const (
+	APriori    Shape = iota // it follows from the lengths of the inputs
+	Discovered              // it depends on the elements
+	Terminal                // the output is no range
+)
+
+func (s Shape) String() string { return [...]string{"a priori", "discovered", "terminal"}[s] }
+
+// A Call is where a program asked for a stage, and by what name.
+type Call struct {
+	Name string
+	pc   uintptr
+}
+
+// Called returns the call of the function that calls it.
+func Called(name string) Call {
+	var pc [1]uintptr
+	runtime.Callers(3, pc[:])
+	return Call{name, pc[0]}
+}
+
+// Site returns the call's file and line: "main.go:12".
+func (c Call) Site() string {
+	if c.pc == 0 {
+		return ""
+	}
+	frame, _ := runtime.CallersFrames([]uintptr{c.pc}).Next()
+	return fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)
+}
+
+// Errorf returns an error that names the call.
+func (c Call) Errorf(format string, args ...any) error {
+	if c.pc == 0 { // the zero Range
+		return fmt.Errorf("ranges: %w", fmt.Errorf(format, args...))
+	}
+	return fmt.Errorf("ranges: %s at %s: %w", c.Name, c.Site(), fmt.Errorf(format, args...))
+}
+
+// ErrEmpty reports that there is no element to start a fold from.
+var ErrEmpty = errors.New("no elements")
+
+// A Failure is a value to panic with, for a Func that ends the run with an
+// ordinary error. To generated code both are a fault, so nothing else is needed.
+type Failure interface{ Failure() error }
+
+// A Panic is a panic in one of a stage's funcs.
+type Panic struct {
+	Call
+	Value any
+}
+
+func (p *Panic) Error() string { return p.Errorf("panic: %v", p.Value).Error() }
+
+// Recovered returns the error for a panic with value in one of the call's funcs.
+func (c Call) Recovered(value any) error {
+	if f, ok := value.(Failure); ok {
+		return c.Errorf("%w", f.Failure())
+	}
+	return &Panic{c, value}
+}

@@ -1,0 +1,17 @@
+//go:build !go1.27
+
+package ranges
+
+import "github.com/rangefuse/rangefuse/internal/prim"
+
+// Transform is the func [Transform], for use in a chain. Call it directly:
+// from Go 1.27 it can also change the type, and a method value differs between the two.
+func (r Range[T]) Transform(f func(T) T) Range[T] {
+	return transform(prim.Called("Transform"), r, f)
+}
+
+// Transform is [TransformGroups], for use in a chain. Call it directly:
+// from Go 1.27 it can also change the type, and a method value differs between the two.
+func (g Groups[T]) Transform(f func([]T) T) Range[T] {
+	return transformGroups(prim.Called("Transform"), g, f)
+}

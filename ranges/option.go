@@ -1,0 +1,77 @@
+package ranges
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/rangefuse/rangefuse/cpu"
+	"github.com/rangefuse/rangefuse/internal/exec"
+)
+
+// An Option changes how a query is planned or run. A nil one does nothing.
+type Option func(*config)
+
+type config struct {
+	exec.Settings
+	on    Target
+	after []event
+}
+
+// On runs a query on t, a cpu.Device or a *gpu.Device. The default is cpu.Device{}.
+// Slices are copied to and from a GPU as need be. A pass that a GPU can't run
+// goes to the CPU, and the plan says so.
+func On(t Target) Option { return func(c *config) { c.on = t } }
+
+// Naive gives each adaptor its own passes and temporaries, as the textbook does.
+// The passes run the same kind of generated code, so a comparison is fair.
+func Naive() Option { return func(c *config) { c.Naive = true } }
+
+// Strict makes it an error, and not a slower plan, if a func can't be lifted or
+// a pass can't run on the GPU that was asked for.
+func Strict() Option { return func(c *config) { c.Strict = true } }
+
+func configure(opts []Option) *config {
+	c := &config{on: cpu.Device{}}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(c)
+		}
+	}
+	return c
+}
+
+func (c *config) settings() (s exec.Settings, err error) {
+	if isNil(c.on) {
+		return s, errors.New("ranges: On: the target is nil")
+	}
+	s = c.Settings
+	if s.Target, err = c.on.Backend(exec.Seal[exec.Backend]{}); err != nil {
+		return s, fmt.Errorf("ranges: On: %w", err)
+	}
+	host := s.Target
+	if host.Memory() != nil {
+		host, err = cpu.Device{}.Backend(exec.Seal[exec.Backend]{})
+	}
+	s.Host, _ = host.(exec.Host)
+	s.LoopsOnly = s.Target.Memory() == nil && !s.Host.Generates()
+	return s, err
+}
+
+// ready returns the settings of a run, once the events that it comes after are done.
+func ready(ctx context.Context, opts []Option) (exec.Settings, error) {
+	if ctx == nil {
+		return exec.Settings{}, errors.New("ranges: the context is nil")
+	}
+	c := configure(opts)
+	if err := await(ctx, c.after); err != nil {
+		return exec.Settings{}, err
+	}
+	return c.settings()
+}
+
+func isNil(x any) bool {
+	v := reflect.ValueOf(x)
+	return x == nil || v.Kind() == reflect.Pointer && v.IsNil()
+}

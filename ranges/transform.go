@@ -1,0 +1,65 @@
+package ranges
+
+import (
+	"github.com/rangefuse/rangefuse/adaptors"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Transform returns f of each element of r.
+func Transform[T, U any](r Range[T], f func(T) U) Range[U] {
+	return transform(prim.Called("Transform"), r, f)
+}
+
+func transform[T, U any](call prim.Call, r Range[T], f func(T) U) Range[U] {
+	return Range[U]{adaptors.Transform(call, prim.Func1(f), r.in())}
+}
+
+// TryTransform returns f of each element of r. The error of the earliest
+// element that has one ends the run, and comes back wrapped.
+func TryTransform[T, U any](r Range[T], f func(T) (U, error)) Range[U] {
+	var try func(T) U
+	if f != nil {
+		try = func(x T) U {
+			y, err := f(x)
+			if err != nil {
+				panic(returned{err})
+			}
+			return y
+		}
+	}
+	return Range[U]{adaptors.Transform(prim.Called("TryTransform"), prim.Checking(prim.Func1(try)), r.in())}
+}
+
+// returned is an error on its way out of a func.
+type returned struct{ err error }
+
+func (r returned) Failure() error { return r.err }
+
+// ZipTransform returns f of the elements of a and b, side by side.
+// It is as long as the shorter.
+func ZipTransform[A, B, U any](a Range[A], b Range[B], f func(A, B) U) Range[U] {
+	return Range[U]{adaptors.Transform(prim.Called("ZipTransform"), prim.Func2(f), a.in(), b.in())}
+}
+
+// ZipTransform3 returns f of the elements of a, b and c, side by side.
+// It is as long as the shortest.
+func ZipTransform3[A, B, C, U any](a Range[A], b Range[B], c Range[C], f func(A, B, C) U) Range[U] {
+	return Range[U]{adaptors.Transform(prim.Called("ZipTransform3"), prim.Func3(f), a.in(), b.in(), c.in())}
+}
+
+// PairwiseTransform returns f of each two neighbours in r: abc gives f(a, b), f(b, c).
+// It is empty if r has fewer than two elements.
+func PairwiseTransform[T, U any](r Range[T], f func(prev, next T) U) Range[U] {
+	return Range[U]{adaptors.Pairwise(prim.Called("PairwiseTransform"), r.in(), prim.Func2(f))}
+}
+
+// TransformGroups returns f of each group. Where the elements aren't in memory
+// already, a pass stores them first, unless f reads only the length of a group,
+// its first element and its last.
+func TransformGroups[T, U any](g Groups[T], f func([]T) U) Range[U] {
+	return transformGroups(prim.Called("TransformGroups"), g, f)
+}
+
+func transformGroups[T, U any](call prim.Call, g Groups[T], f func([]T) U) Range[U] {
+	return Range[U]{adaptors.TransformGroups(call, g.in(), prim.Func1(f), prim.TypeOf[[]T]())}
+}
