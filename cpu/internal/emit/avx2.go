@@ -91,6 +91,8 @@ func (a avx2) maskBits(m x86.Reg, width int) x86.Reg {
 
 func (a avx2) blend(m x86.Reg, _ int, x, y *ir.Value, part int) x86.Reg {
 	switch {
+	case y.IsConst(0) && x.IsConst(x.Type.Mask()):
+		return m
 	case y.IsConst(0):
 		return a.vec(x86.VPAND, m, a.operand(x, part))
 	case x.IsConst(0):

@@ -39,7 +39,7 @@ func (o Options) Vectorizes(v *ir.Value) bool {
 	case ir.Load, ir.Result:
 		return false
 	case ir.DivS, ir.DivU, ir.RemS, ir.RemU:
-		return v.Type != ir.I64 || v.Args[1].Op == ir.Const
+		return v.Type != ir.I64 || schedule.Uniforms{}.Has(v.Args[1])
 	case ir.IntToFloat:
 		return o.AVX512 || v.Args[0].Type == ir.I32 || v.Type == ir.F64
 	case ir.FloatToInt:

@@ -49,6 +49,13 @@ func (r *routine) scalarInt(v *ir.Value) x86.Reg {
 func (r *routine) scalarDivision(v *ir.Value) x86.Reg {
 	signed, size := v.Op == ir.DivS || v.Op == ir.RemS, wordSize(v.Type)
 	x, y := v.Args[0], v.Args[1]
+	if v.Ref == (overWord{}) {
+		high, divisor := r.scalar(x), r.scalar(y)
+		r.assign(x86.RDX, high)
+		r.emit(x86.MOVI, 4, x86.RAX, x86.Imm(0))
+		r.emit(x86.DIV, size, divisor)
+		return r.copy(x86.RAX)
+	}
 	traps := with(ir.Eq, y, 0)
 	if signed {
 		traps = with(ir.LtU, with(ir.Add, y, 1), 2)

@@ -147,7 +147,7 @@ func operationTrial(op ir.Op, t ir.Type) *opTrial {
 		if k.add(k.Op(op, k.x, c)); op == ir.RemS || op == ir.RemU {
 			k.add(k.with(ir.Eq, k.Op(op, k.x, c), 0), k.with(ir.Eq, k.Op(op, k.Op(ir.Mul, k.x, k.y), c), 0))
 		}
-		if i%8 == 1 {
+		if i%8 == 1 || ir.DivS <= op && op <= ir.RemU && t == ir.I64 {
 			p := k.scalar(t, bits)
 			k.add(k.Op(op, c, k.x), k.Op(op, k.x, p), k.Op(op, p, k.x))
 		}
