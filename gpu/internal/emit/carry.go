@@ -170,7 +170,7 @@ func (e *emitter) summarise(p *prefix) (member, string) {
 	var m member
 	if p.fold.op != nil {
 		m = p.fold.monoid()
-		e.foldLanes(p.name, p.fold, p.domain, p.input.Args)
+		e.foldLanes(p.name, e.scanFold(p))
 	} else {
 		t := p.input.Type
 		m = member{typ: "Last<" + fieldName(t) + ">", words: words(t) + 1, exact: true}
@@ -181,14 +181,6 @@ func (e *emitter) summarise(p *prefix) (member, string) {
 }
 
 var countMember = member{typ: "Count", words: 2, exact: true}
-
-// foldLanes defines name as the fold of the thread's lanes of d.
-func (e *emitter) foldLanes(name string, f fold, d *kernel.Domain, values []*ir.Value) {
-	var out text
-	out.line("%s %s{};", f.monoid().typ, name)
-	e.forLanes(&out, d, values, func(_ string, args []string) string { return f.push(name, args) })
-	e.body.add(&out)
-}
 
 // lastValue returns v on the thread's last lane of d, or on any if d is nil or it has none.
 func (e *emitter) lastValue(d *kernel.Domain, v *ir.Value) string {

@@ -16,17 +16,19 @@ type scope struct {
 	lane  string // its index in the thread, or "" if masks and registers aren't to be used
 	names map[*ir.Value]string
 	loops map[*ir.Loop][]string
-	folds map[*kernel.Scan]map[string]string // by their arguments
+	folds map[*prefix]string
 
 	// setup is the text before a loop over all the thread's lanes, where state
 	// that runs from lane to lane is declared. It is nil in any other scope.
 	setup *text
+
+	firstOf *kernel.Domain // if set, the lane is the thread's first in this domain
 }
 
 func (e *emitter) newScope(out *text, lane string) *scope {
 	return &scope{
 		emitter: e, out: out, lane: lane,
-		names: map[*ir.Value]string{}, loops: map[*ir.Loop][]string{}, folds: map[*kernel.Scan]map[string]string{},
+		names: map[*ir.Value]string{}, loops: map[*ir.Loop][]string{}, folds: map[*prefix]string{},
 	}
 }
 
@@ -89,6 +91,9 @@ func (s *scope) value(v *ir.Value) string {
 	if ok {
 		return name
 	}
+	if _, masked := s.masks[v]; s.lane != "" && (masked || bornAsMask(v)) {
+		return fmt.Sprintf("has(%s, %s)", s.mask(v), s.lane)
+	}
 	switch v.Op {
 	case ir.Const:
 		name = literal(v.Type, v.Imm)
@@ -112,9 +117,6 @@ func (s *scope) define(t ir.Type, expression string) string {
 }
 
 func (s *scope) input(v *ir.Value) string {
-	if bornAsMask(v) {
-		return fmt.Sprintf("has(%s, %s)", s.mask(v), s.lane)
-	}
 	switch ref := v.Ref.(type) {
 	case *kernel.Param:
 		if ref.Memory {
@@ -157,6 +159,9 @@ func (s *scope) rank(d *kernel.Domain) string {
 }
 
 func (s *scope) prev(v *ir.Value, d *kernel.Domain) string {
+	if d == s.firstOf {
+		return s.before(v)
+	}
 	if s.setup == nil {
 		prev, lane := s.fresh("v"), s.fresh("i")
 		s.out.line("%s %s = %s;", typeName(v.Type), prev, s.before(v))
@@ -173,28 +178,6 @@ func (s *scope) prev(v *ir.Value, d *kernel.Domain) string {
 	}
 	s.onLive(d, fmt.Sprintf("%s = %s;", running, own))
 	return prev
-}
-
-// scan folds the thread's lanes again, this time from the carry before them.
-func (s *scope) scan(v *ir.Value, scan *kernel.Scan) string {
-	args := s.values(v.Args)
-	key := strings.Join(args, ",")
-	if s.folds[scan] == nil {
-		s.folds[scan] = map[string]string{}
-	}
-	if _, ok := s.folds[scan][key]; !ok {
-		p, running, fold := s.prefixOf(v), s.fresh("running"), s.fresh("v")
-		s.setup.line("auto %s = %s;", running, p.before())
-		if !scan.Inclusive {
-			s.out.line("const auto %s = %s;", fold, p.fold.fields(running))
-		}
-		s.onLive(scan.Domain, p.fold.push(running, args))
-		if scan.Inclusive {
-			s.out.line("const auto %s = %s;", fold, p.fold.fields(running))
-		}
-		s.folds[scan][key] = fold
-	}
-	return fromField(v.Type, fmt.Sprintf("%s.f%d", s.folds[scan][key], v.Imm))
 }
 
 // loop runs the loop that v is a result of, and returns its variables.

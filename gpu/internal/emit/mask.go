@@ -90,13 +90,14 @@ func (e *emitter) mask(v *ir.Value) string {
 	return name
 }
 
-// bornAsMask reports whether v is an input that has no other form.
+// bornAsMask reports whether v is never computed lane by lane.
 func bornAsMask(v *ir.Value) bool {
 	switch v.Ref.(type) {
 	case kernel.Live, kernel.First, kernel.End, kernel.Prev:
 		return v.Type == ir.Bool
 	}
-	return false
+	_, isPeriod := periodOf(v)
+	return isPeriod
 }
 
 // wholesale reports whether v's mask is best made from other masks. Logic on
@@ -125,6 +126,9 @@ func isLogic(v *ir.Value) bool {
 func (e *emitter) maskExpression(v *ir.Value) string {
 	if !e.facts(v).varies {
 		return fmt.Sprintf("everywhere(%s)", e.newScope(&e.body, "").value(v))
+	}
+	if p, ok := periodOf(v); ok {
+		return e.periodic(p)
 	}
 	switch ref := v.Ref.(type) {
 	case kernel.First:
@@ -155,6 +159,9 @@ func (e *emitter) gather(v *ir.Value) string {
 		e.body.line("const Mask %s = column%d.lookUp(%s, %d);", name, cell.Ref.(*column).index, e.tabulate(v, cell), cell.Imm)
 		return name
 	}
+	if e.byGaps(name, v) {
+		return name
+	}
 	if !e.sparse(d, []*ir.Value{v}) {
 		d = nil
 	}
@@ -164,47 +171,5 @@ func (e *emitter) gather(v *ir.Value) string {
 		return fmt.Sprintf("if (%s) %s |= Mask(1) << %s;", x[0], name, lane)
 	})
 	e.body.add(&out)
-	return name
-}
-
-// A test of one byte is looked up in a table, if it has at least minTableWork
-// operations on the byte, and the kernel doesn't have too many tables.
-const (
-	minTableWork = 3
-	maxTables    = 4
-)
-
-// soleByte returns the byte of a column that v tests, if a table would pay.
-func (e *emitter) soleByte(v *ir.Value) (cell *ir.Value) {
-	work := 0
-	for _, u := range ir.Order(v) {
-		_, isCell := u.Ref.(*column)
-		switch {
-		case !e.facts(u).varies:
-		case isCell && u.Type == ir.I8 && cell == nil:
-			cell = u
-		case u.Op == ir.Input || u.Op >= ir.Load:
-			return nil
-		default:
-			work++
-		}
-	}
-	if work < minTableWork || e.tables == maxTables {
-		return nil
-	}
-	return cell
-}
-
-// tabulate has each block work out v for every value of cell.
-func (e *emitter) tabulate(v, cell *ir.Value) string {
-	e.tables++
-	name, out := e.fresh("table"), &e.waiting
-	out.line("__shared__ u8 %s[256];", name)
-	out.line("#pragma unroll 1")
-	out.open("for (int byte = threadIdx.x; byte < 256; byte += Threads)")
-	s := e.newScope(out, "")
-	s.names[cell] = "u8(byte)"
-	out.line("%s[byte] = %s;", name, s.value(v))
-	out.close("")
 	return name
 }

@@ -80,17 +80,9 @@ func (f fold) fields(x string) string {
 	return x
 }
 
-// push returns a statement that adds a lane to the monoid x.
-func (f fold) push(x string, args []string) string {
-	n := len(f.op.Func.Results)
-	lane := "{" + strings.Join(args[:n], ", ") + "}"
-	if !f.seeded() {
-		lane = "{" + lane + ", true}"
-	}
-	if f.segmented {
-		lane = "{" + lane + ", " + args[n] + "}"
-	}
-	return fmt.Sprintf("%s = join(t, %[1]s, %s%s);", x, f.monoid().typ, lane)
+// harmless reports whether the operator may be applied to anything.
+func (f fold) harmless() bool {
+	return f.op.Func.Fault.IsConst(0) && !slices.ContainsFunc(operatorValues(f.op), func(v *ir.Value) bool { return v.Op >= ir.Load })
 }
 
 // fold declares op's struct and its join, unless that has been done.

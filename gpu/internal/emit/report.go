@@ -77,8 +77,8 @@ func (r *reporter) fields(t kernel.Total) (places []int) {
 	if t.Op == nil {
 		return nil
 	}
-	f, name := r.fold(t.Op, false), r.fresh("total")
-	r.foldLanes(name, f, t.Domain, t.Values)
+	f, name := r.totalFold(t), r.fresh("total")
+	r.foldLanes(name, f)
 	fields := f.fields(r.add(f.monoid(), name, fmt.Sprintf("foldWarp(t, %s)", name)))
 	for i, v := range t.Values {
 		places = append(places, r.result(&r.fromTotals, toBits(v.Type, fmt.Sprintf("%s.f%d", fields, i))))

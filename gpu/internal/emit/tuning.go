@@ -34,7 +34,7 @@ var Tuned = Tuning{
 	ScatterLanes: 8,
 	Registers:    12,
 	BackOff:      100,
-	Prefetch:     14,
+	Prefetch:     9,
 }
 
 // H100 is the target for where there is no GPU to ask.

@@ -249,3 +249,50 @@ func TestFloatsRepeatBitForBit(t *testing.T) {
 		}
 	}
 }
+
+// These are the tests whose masks are made without visiting each lane.
+func TestGapsAndPeriods(t *testing.T) {
+	d, in := open(t), make([]byte, 100_003)
+	for i, r := range randoms(len(in)) {
+		in[i] = byte(r % uint32(2+i/1000)) // zeros, ever rarer
+	}
+	type lane struct{ position, rank, gap int }
+	var lanes []lane
+	for i, x := range in {
+		if n := len(lanes); x == 0 && n == 0 {
+			lanes = append(lanes, lane{i, n, i})
+		} else if x == 0 {
+			lanes = append(lanes, lane{i, n, i - lanes[n-1].position})
+		}
+	}
+
+	b := build("gaps and periods")
+	zeros, position := b.filter(b.Root, b.with(ir.Eq, b.source(ir.I8), 0)), b.Rank(b.Root)
+	gap := b.Op(ir.Sub, position, b.Prev(zeros, position))
+	tests := []struct {
+		value *ir.Value
+		holds func(lane) bool
+	}{
+		{b.with(ir.Eq, gap, 0), func(l lane) bool { return l.gap == 0 }},
+		{b.with(ir.Eq, gap, 3), func(l lane) bool { return l.gap == 3 }},
+		{b.Op(ir.LtS, b.Int(5), gap), func(l lane) bool { return l.gap > 5 }},
+		{b.with(ir.LtS, gap, 70), func(l lane) bool { return l.gap < 70 }},
+		{b.with(ir.Eq, b.with(ir.RemU, position, 7), 6), func(l lane) bool { return l.position%7 == 6 }},
+		{b.with(ir.Eq, b.with(ir.RemU, position, 101), 0), func(l lane) bool { return l.position%101 == 0 }},
+		{b.Op(ir.LtS, b.Int(0), b.with(ir.RemU, b.Rank(zeros), 3)), func(l lane) bool { return l.rank%3 > 0 }},
+	}
+	for _, test := range tests {
+		b.store(b.filter(zeros, test.value), position)
+	}
+	for i, got := range collect[int](t, d, b.Kernel, len(in), upload(t, d, in, 0)) {
+		var want []int
+		for _, l := range lanes {
+			if tests[i].holds(l) {
+				want = append(want, l.position)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("test %d holds on %d lanes, which differ from the %d wanted", i, len(got), len(want))
+		}
+	}
+}

@@ -27,7 +27,7 @@ func neighbours() []emit.Tuning {
 			func(t *emit.Tuning) { t.Threads += 128 * step },
 			func(t *emit.Tuning) { t.Blocks += step },
 			func(t *emit.Tuning) { t.WideBytes += 64 * step },
-			func(t *emit.Tuning) { t.Prefetch += 7 * step },
+			func(t *emit.Tuning) { t.Prefetch += 4 * step },
 			func(t *emit.Tuning) { t.RunBytes += 32 * step },
 			func(t *emit.Tuning) { t.MaxLanes = min(64, t.MaxLanes+16*step) },
 			func(t *emit.Tuning) { t.Registers += 4 * step },

@@ -42,6 +42,12 @@ template <class T> DEVICE Segment<T> join(Tile &t, Segment<T> a, Segment<T> b) {
   return {join(t, a.value, b.value), a.restarts};
 }
 
+// extend adds a lane to a fold, or starts afresh with it.
+template <class T> DEVICE T extend(Tile &t, T fold, T lane, bool fresh) {
+  if (!fresh) lane = join(t, fold, lane);
+  return lane;
+}
+
 template <class T> DEVICE bool settles(T) { return false; }
 template <class T> DEVICE bool settles(Last<T> x) { return x.some; }
 template <class T> DEVICE bool settles(Segment<T> x) { return x.restarts; }

@@ -49,6 +49,7 @@ DEVICE int highest(u64 m) { return highest(u32(m >> 32 ? m >> 32 : m)) + (m >> 3
 DEVICE u32 word(Mask m, int w) { return u32(u64(m) >> 32 * w); }
 DEVICE bool has(Mask m, int i) { return m >> i & 1; }
 DEVICE Mask below(int i) { return (Mask(1) << i) - 1; }
+DEVICE Mask lowestBit(Mask m) { return m & (0 - m); }
 DEVICE Mask everywhere(bool b) { return b ? ~Mask(0) : 0; }
 
 // A Lane is one of the thread's, in the form that sparse loops find cheapest.
@@ -84,6 +85,17 @@ DEVICE Mask laneAt(const Tile &t, u64 lane) { return lane - t.start < Lanes ? Ma
 // previous gives each live lane the bit of x of the live lane before it. The
 // addition's carry takes each bit across the dead lanes in between.
 DEVICE Mask previous(Mask live, Mask x, bool before) { return ((x & live) << 1 | before) + ~live; }
+
+// withGaps returns the live lanes, the first excepted, whose distance from the
+// live lane before is in the set `gaps`. Any beyond `settled` counts as that.
+DEVICE Mask withGaps(Mask live, u32 gaps, int settled) {
+  Mask found = 0, nearer = 0;
+#pragma unroll
+  for (int gap = 1; gap < settled; nearer |= live << gap++)
+    if (gaps >> gap & 1) found |= live << gap & ~nearer;
+  if (gaps >> settled & 1) found |= ~nearer;
+  return found & live & (live - 1);
+}
 
 // ---- Ranks ----
 
@@ -129,10 +141,15 @@ struct Slice {
   DEVICE Mask live(Mask parent, Ranks ranks) const {
     const u64 rank = ranks.warp + ranks.thread, taken = takenBelow(rank);
     u32 skip = min(start + taken * step - rank, u64(Lanes)), wanted = min(limit - taken, u64(Lanes));
+    const u32 stride = min(step, u64(Lanes));
     if (step == 1 && skip == 0 && wanted == Lanes) return parent;
     Mask live = 0;
+    if ((parent & (parent + 1)) == 0) { // it has no holes to count past
+      for (; skip < Lanes && wanted; skip += stride, wanted--) live |= Mask(1) << skip;
+      return live & parent;
+    }
     for (; parent && wanted; parent &= parent - 1)
-      if (skip-- == 0) live |= parent & (0 - parent), skip = min(step - 1, u64(Lanes)), wanted--;
+      if (skip-- == 0) live |= lowestBit(parent), skip = stride - 1, wanted--;
     return live;
   }
 };

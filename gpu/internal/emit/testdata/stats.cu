@@ -44,14 +44,15 @@ extern "C" __global__ void __launch_bounds__(Threads, 3) pass(const __grid_const
     if (v4) m2 |= Mask(1) << i;
   }
   const Mask live1 = live0 & m2; // "Filter"
-  Op0 total10{};
+  Op0 fold11{};
   #pragma unroll
   for (int i = 0; i < Lanes; i++) {
-    const float v11 = bitcast<float>(column0.get<u32>(i, 0));
-    const double v12 = double(v11);
-    const double v13 = v12 * v12;
-    if (has(live1, i)) total10 = join(t, total10, Op0{1ull, v11, v11, v12, v13});
+    const float v12 = bitcast<float>(column0.get<u32>(i, 0));
+    const double v13 = double(v12);
+    const double v14 = v13 * v13;
+    if (has(live1, i)) fold11 = join(t, fold11, Op0{1ull, v12, v12, v13, v14});
   }
+  const Op0 total10 = fold11;
   Totals totals{countWarp(t, live1), foldWarp(t, total10)};
   if (foldLaunch(t, totals)) {
     args.report->results[0] = totals.count1.n;
