@@ -131,7 +131,9 @@ func (k lookup) elementSize(length *ir.Value) int64 {
 	if sizes = slices.DeleteFunc(sizes, func(n int64) bool { return n <= 0 }); len(sizes) > 0 {
 		return slices.Min(sizes)
 	}
-	if strideOf(k.offset) != k.size {
+	// Failing that, the read may be of whole elements. A choice of offsets hides their size.
+	isChoice := func(t ir.Term) bool { return t.X.Op == ir.Select }
+	if strideOf(k.offset) != k.size || slices.ContainsFunc(bytes.Terms, isChoice) {
 		panic(looseIndex)
 	}
 	return k.size
