@@ -53,9 +53,10 @@ func (e *emitter) planCarries() {
 		}
 		seen[d] = true
 		domain(d.Parent)
-		if d.Kind == kernel.Filter {
+		switch d.Kind {
+		case kernel.Filter:
 			value(e.keeps[d])
-		} else if d.Kind == kernel.Slice {
+		case kernel.Slice:
 			ranks(d.Parent)
 		}
 	}

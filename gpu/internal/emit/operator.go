@@ -16,8 +16,9 @@ type fold struct {
 	segmented bool
 }
 
-// An operator of more operations than this is called, not inlined: a kernel joins in some twenty places.
-const maxInlined = 96
+// An operator of more operations for each field than this is called, since a
+// kernel joins in dozens of places. Passing many fields costs more than inlining.
+const maxInlined = 64
 
 func operatorValues(op *kernel.Operator) []*ir.Value {
 	return ir.Order(append([]*ir.Value{op.Func.Fault}, op.Func.Results...)...)
@@ -112,7 +113,7 @@ func (e *emitter) fold(op *kernel.Operator, segmented bool) fold {
 func (e *emitter) join(f fold) {
 	out, fn, values := &e.types, f.op.Func, operatorValues(f.op)
 	qualifier := "DEVICE"
-	if len(values) > maxInlined {
+	if len(values) > maxInlined*max(1, len(fn.Results)) {
 		qualifier = "__device__ __noinline__"
 	}
 	out.open("%s %s join(Tile &t, %[2]s a, %[2]s b)", qualifier, f.name)

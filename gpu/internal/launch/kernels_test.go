@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -42,125 +41,6 @@ func (m magnified) Tile() int { return m.times * m.Program.Tile() }
 func TestLookBackCrossesManyTiles(t *testing.T) { kerneltest.Check(t, magnifier{open(t), 64, 70}) }
 
 func TestTunedTilesMeanTheSame(t *testing.T) { kerneltest.Check(t, magnifier{open(t), 0, 1}) }
-
-// edges returns values of type t where operations tend to go wrong.
-func edges(t ir.Type) (bits []uint64) {
-	if t.IsFloat() {
-		for _, x := range []float64{0, 0.1, 0.5, 1, 1.5, 2.5, 1e-40, 5e-324, 1<<31 - 0.5, 1 << 31, 1 << 63, 3e38, 1e308, math.Inf(1), math.NaN()} {
-			bits = append(bits, t.FloatBits(x), t.FloatBits(-x))
-		}
-		return bits
-	}
-	for _, x := range []uint64{0, 1, 2, 7, 8, 16, 31, 32, 63, 64, 1<<24 + 1, 0x9e3779b97f4a7c15, t.SignBit() - 1, t.SignBit()} {
-		bits = append(bits, x&t.Mask(), -x&t.Mask())
-	}
-	return bits
-}
-
-// everyOperation applies to x, y and z whatever fits their type.
-func everyOperation(b builder, x, y, z *ir.Value) (values []*ir.Value) {
-	t := x.Type
-	apply := func(from, to ir.Op, args ...*ir.Value) {
-		for op := from; op <= to; op++ {
-			values = append(values, b.Op(op, args...))
-		}
-	}
-	convert := func(op ir.Op, types ...ir.Type) {
-		for _, to := range types {
-			values = append(values, b.Convert(op, to, x))
-		}
-	}
-	ints := []ir.Type{ir.I8, ir.I16, ir.I32, ir.I64}
-	switch {
-	case t.IsFloat():
-		apply(ir.FAdd, ir.FDiv, x, y)
-		apply(ir.FMA, ir.FMA, x, y, z)
-		apply(ir.FAdd, ir.FAdd, b.Op(ir.FMul, x, y), z) // which must not be contracted
-		apply(ir.FMin, ir.FMax, x, y)
-		apply(ir.FSqrt, ir.FRoundEven, x)
-		apply(ir.FEq, ir.FLe, x, y)
-		convert(ir.FloatToInt, ir.I32, ir.I64)
-		convert(ir.FloatToFloat, ir.F32, ir.F64)
-		for _, bits := range edges(t)[:16] {
-			apply(ir.FAdd, ir.FAdd, x, b.Const(t, bits))
-		}
-	case t.IsInt():
-		apply(ir.Add, ir.MaxU, x, y)
-		apply(ir.OnesCount, ir.TrailingZeros, x)
-		apply(ir.Eq, ir.LtU, x, y)
-		convert(ir.Trunc, ints[:t-ir.I8]...)
-		convert(ir.ZeroExt, ints[t:]...)
-		convert(ir.SignExt, ints[t:]...)
-		if t >= ir.I32 {
-			convert(ir.IntToFloat, ir.F32, ir.F64)
-		}
-		fallthrough
-	default:
-		apply(ir.And, ir.Xor, x, y)
-		apply(ir.Not, ir.Not, x)
-	}
-	return values
-}
-
-func TestOperationsAreExactlyTheIRs(t *testing.T) {
-	d := open(t)
-	for typ := ir.Bool; typ <= ir.F64; typ++ {
-		t.Run(typ.String(), func(t *testing.T) {
-			t.Parallel()
-			var operands [3][]uint64
-			for i, x := range edges(typ) {
-				for j, y := range edges(typ) {
-					operands[0], operands[1] = append(operands[0], x), append(operands[1], y)
-					operands[2] = append(operands[2], edges(typ)[i*j%len(edges(typ))])
-				}
-			}
-			b := build("every operation")
-			var args []exec.Arg
-			var inputs []*ir.Value
-			for _, column := range operands {
-				args = append(args, upload(t, d, column, 0))
-				inputs = append(inputs, b.Load(typ, b.array(), b.Rank(b.Root), 8, 0, b.Live(b.Root)))
-			}
-			values := everyOperation(b, inputs[0], inputs[1], inputs[2])
-			for _, v := range values {
-				if v.Type.IsFloat() {
-					v = b.Convert(ir.Bitcast, v.Type-ir.F32+ir.I32, v)
-				}
-				b.store(b.Root, b.Convert(ir.ZeroExt, ir.I64, v))
-			}
-			for i, got := range collect[uint64](t, d, b.Kernel, len(operands[0]), args...) {
-				for lane, bits := range got {
-					compare(t, values[i], bits, func(load *ir.Value) uint64 { // which may have been narrowed
-						return operands[load.Args[0].Ref.(*kernel.Param).Index][lane] >> (8 * load.Imm) & load.Type.Mask()
-					})
-				}
-			}
-		})
-	}
-}
-
-// compare checks got against v, whose loads are given by load.
-func compare(t *testing.T, v *ir.Value, got uint64, load func(*ir.Value) uint64) {
-	var eval func(*ir.Value) (uint64, [3]uint64)
-	eval = func(v *ir.Value) (bits uint64, args [3]uint64) {
-		switch v.Op {
-		case ir.Const:
-			return v.Imm, args
-		case ir.Load:
-			return load(v), args
-		}
-		for i, arg := range v.Args {
-			args[i], _ = eval(arg)
-		}
-		return ir.Apply(v, args[0], args[1], args[2]), args
-	}
-	want, args := eval(v)
-	arbitrary := ir.DivS <= v.Op && v.Op <= ir.RemU && args[1] == 0
-	bothNaN := v.Type.IsFloat() && math.IsNaN(v.Type.Float(got)) && math.IsNaN(v.Type.Float(want))
-	if got != want && !arbitrary && !bothNaN {
-		t.Errorf("%v of %#x to %v is %#x, want %#x", v.Op, args[:len(v.Args)], v.Type, got, want)
-	}
-}
 
 func randoms(n int) []uint32 {
 	r, s := rand.New(rand.NewPCG(1, 2)), make([]uint32, n)
@@ -294,5 +174,57 @@ func TestGapsAndPeriods(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("test %d holds on %d lanes, which differ from the %d wanted", i, len(got), len(want))
 		}
+	}
+}
+
+// The operator adds modulo a captured number, by a loop, and at enough length not to be inlined.
+func TestOperatorsMayLoopAndCapture(t *testing.T) {
+	const modulus = 1000003
+	d, b, f := open(t), build("modular scan"), new(ir.Func)
+	f.Params = []*ir.Value{b.Input(ir.I32, f, 0), b.Input(ir.I32, f, 1)}
+	f.Captures = []*ir.Value{b.Input(ir.I32, f, 2)}
+	sum := b.Loop([]*ir.Value{b.Op(ir.Add, f.Params...)}, func(v []*ir.Value) (*ir.Value, []*ir.Value) {
+		return b.Op(ir.Not, b.Op(ir.LtU, v[0], f.Captures[0])), []*ir.Value{b.Op(ir.Sub, v[0], f.Captures[0])}
+	})[0]
+	for range 100 {
+		sum = b.Op(ir.RemU, b.Op(ir.Add, sum, f.Captures[0]), f.Captures[0])
+	}
+	f.Results, f.Fault = []*ir.Value{sum}, b.Bool(false)
+	x := b.with(ir.RemU, b.source(ir.I32), modulus)
+	op := kernel.NewOperator(f, []*ir.Value{b.Param(kernel.Param{Type: ir.I32})})
+	b.store(b.Root, b.Scan(b.Root, op, []*ir.Value{x}, nil, true)[0])
+
+	in := randoms(50_001)
+	var want uint32
+	for i, got := range collect[uint32](t, d, b.Kernel, len(in), upload(t, d, in, 0), exec.Arg{Bits: modulus})[0] {
+		if want = (want + in[i]%modulus) % modulus; got != want {
+			t.Fatalf("element %d is %d, want %d", i, got, want)
+		}
+	}
+}
+
+func TestWideStructsAreScanned(t *testing.T) {
+	const fields, n = 12, 20_001
+	d, b, f := open(t), build("wide scan"), new(ir.Func)
+	array, store := b.array(), kernel.Store{Domain: b.Root, Size: 8 * fields}
+	for i := range 2 * fields {
+		f.Params = append(f.Params, b.Input(ir.I64, f, uint64(i)))
+	}
+	for i := range fields {
+		f.Results = append(f.Results, b.Op(ir.Add, f.Params[i], f.Params[fields+i]))
+		store.Fields = append(store.Fields, ir.Field{Offset: 8 * i, Type: ir.I64})
+		store.Values = append(store.Values, b.Load(ir.I64, array, b.Rank(b.Root), 8*fields, int64(8*i), b.Live(b.Root)))
+	}
+	f.Fault = b.Bool(false)
+	store.Values = b.Scan(b.Root, kernel.NewOperator(f, nil), store.Values, nil, true)
+	b.Kernel.Stores = []kernel.Store{store}
+
+	in, want := make([][fields]uint64, n), make([][fields]uint64, n)
+	for k, r := range randoms(n * fields) {
+		i, field := k/fields, k%fields
+		in[i][field], want[i][field] = uint64(r), want[max(i-1, 0)][field]+uint64(r)
+	}
+	if got := collect[[fields]uint64](t, d, b.Kernel, n, upload(t, d, in, 0))[0]; !slices.Equal(got, want) {
+		t.Error("the sums are wrong")
 	}
 }

@@ -111,7 +111,9 @@ template <class C> DEVICE void post(Tile &t, C warpSummary) {
   __syncthreads();
   if (t.warp != 0) return;
   const Scanned<C> warps = scanWarp<Warps>(t, t.peer < Warps ? shared[t.peer].value() : C{});
-  if (t.peer == 0 && (t.index > 0 || settles(warps.all))) Slot<C>(t, t.index).write(settles(warps.all) ? Inclusive : Partial, warps.all);
+  const State state = settles(warps.all) ? Inclusive : Partial;
+  if (t.peer == 0 && (t.index > 0 || state == Inclusive)) Slot<C>(t, t.index).write(state, warps.all);
+  __syncwarp();
   if (t.peer < Warps) shared[t.peer] = Words<C>::of(warps.earlier);
   if (t.peer == 0) shared[Warps] = Words<C>::of(warps.all);
 }
@@ -121,12 +123,15 @@ template <class C> DEVICE C receive(Tile &t) {
   Words<C> *shared = perWarp<C>();
   if (t.warp == 0) {
     const C prefix = t.index == 0 ? handedIn<C>(t) : lookBack<C>(t);
+    __syncwarp();
+    const C summary = shared[Warps].value(), earlier = shared[min(t.peer, Warps - 1)].value();
+    __syncwarp();
     if (t.peer == 0) {
-      const C summary = shared[Warps].value(), inclusive = join(t, prefix, summary);
+      const C inclusive = join(t, prefix, summary);
       if (!settles(summary)) Slot<C>(t, t.index).write(Inclusive, inclusive);
       if (t.last()) handOut(t, inclusive);
     }
-    if (t.peer < Warps) shared[t.peer] = Words<C>::of(join(t, prefix, shared[t.peer].value()));
+    if (t.peer < Warps) shared[t.peer] = Words<C>::of(join(t, prefix, earlier));
   }
   __syncthreads();
   return shared[t.warp].value();

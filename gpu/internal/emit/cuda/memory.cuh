@@ -50,6 +50,7 @@ DEVICE u32 staged(u32 byte, u32 runBytes) { return runBytes % 32 ? byte : byte ^
 // fetchUneven stages a stretch that is not aligned to a vector, or not all inside m.
 __device__ __noinline__ void fetchUneven(u8 *to, Memory m, u64 from, u32 runBytes) {
   const u32 first = threadIdx.x % 32 * 4, end = 32 * runBytes, skew = from % 4;
+  if (from - m.begin >= m.size && m.begin - from >= end) return; // no lane here uses it
   if (skew == 0 && m.holds(from, end)) {
 #pragma unroll 4
     for (u32 b = first; b < end; b += 128) startCopy<u32>(to + staged(b, runBytes), from + b);
