@@ -56,6 +56,16 @@ type demand struct {
 	foldWords  int  // of the widest operator
 	scattered  bool // it loads or stores lane by lane
 	looksBack  bool
+	loops      bool
+}
+
+// temporaries guesses the registers that long funcs and loops need, lest they spill.
+func (d demand) temporaries() int {
+	n := min(max(0, d.operations-48)/4, 64)
+	if d.loops {
+		n += 32
+	}
+	return n
 }
 
 // A shape is how a kernel's lanes are spread over the GPU.
@@ -83,7 +93,7 @@ func (t Target) shape(d demand, tile int) shape {
 		s.ahead = t.L2 / 100 * t.Prefetch / d.loaded
 	}
 
-	registers := (s.lanes*width/4 + 2*d.foldWords + t.Registers + 7) / 8 * 8
+	registers := (s.lanes*width/4 + 2*d.foldWords + d.temporaries() + t.Registers + 7) / 8 * 8
 	fit := func() int {
 		shared := s.threads/32*s.staging + otherShared
 		return min(blocksPerSM, t.ThreadsPerSM/s.threads, t.SharedPerSM/shared, registersPerSM/(s.threads*registers))
@@ -113,7 +123,10 @@ func (s shape) staticShared(carryWords int) int {
 }
 
 func (e *emitter) demand() demand {
-	d := demand{loaded: e.columnBytes, operations: e.operations, scattered: e.rolled || e.gathers, looksBack: len(e.levels) > 0}
+	d := demand{
+		loaded: e.columnBytes, operations: e.operations,
+		scattered: e.rolled || e.gathers, looksBack: len(e.levels) > 0, loops: e.rolled,
+	}
 	for _, s := range e.stores {
 		switch s.method {
 		case asRun, packed:
