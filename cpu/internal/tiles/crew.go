@@ -146,6 +146,9 @@ func (g *Gate) Enter(tile int, j Job) bool {
 		if g.turn.Load() == int64(tile) {
 			return true
 		}
+		if g.waiting.Load() > 0 { // the tile ahead has already outlasted a spin, so probably isn't running
+			break
+		}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()

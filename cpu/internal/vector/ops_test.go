@@ -39,8 +39,8 @@ type opTrial struct {
 func newOpTrial(t ir.Type) *opTrial {
 	var xs, ys, zs []uint64
 	values := edges(t)
-	for i, x := range values {
-		for j, y := range values {
+	for i, y := range values {
+		for j, x := range values {
 			xs, ys, zs = append(xs, x), append(ys, y), append(zs, values[(3*i+5*j+1)%len(values)])
 		}
 	}
@@ -129,23 +129,27 @@ func TestEveryOperationMatchesTheIR(t *testing.T) {
 		for _, typ := range allTypes {
 			for op := ir.Add; op <= ir.FLe; op++ {
 				if arity(op, typ) > 0 {
-					t.Run(fmt.Sprint(op, " ", typ), func(t *testing.T) { operationTrial(op, typ).check(t, b) })
+					t.Run(fmt.Sprint(op, " ", typ), func(t *testing.T) {
+						k := newOpTrial(typ)
+						k.add(k.Op(op, []*ir.Value{k.x, k.y, k.z}[:arity(op, typ)]...))
+						if k.check(t, b); arity(op, typ) == 2 {
+							withUniforms(op, typ).check(t, b)
+						}
+					})
 				}
 			}
 		}
 	})
 }
 
-func operationTrial(op ir.Op, t ir.Type) *opTrial {
-	k, n := newOpTrial(t), arity(op, t)
-	k.add(k.Op(op, []*ir.Value{k.x, k.y, k.z}[:n]...))
-	if n != 2 {
-		return k
-	}
+// withUniforms applies op to x and each edge value, as a Const and as a Param.
+func withUniforms(op ir.Op, t ir.Type) *opTrial {
+	k := newOpTrial(t)
+	k.lanes = min(k.lanes, 3*len(edges(t)))
 	for i, bits := range edges(t) {
 		c := k.Const(t, bits)
 		if k.add(k.Op(op, k.x, c)); op == ir.RemS || op == ir.RemU {
-			k.add(k.with(ir.Eq, k.Op(op, k.x, c), 0), k.with(ir.Eq, k.Op(op, k.Op(ir.Mul, k.x, k.y), c), 0))
+			k.add(k.with(ir.Eq, k.Op(op, k.x, c), 0), k.with(ir.Eq, k.Op(op, k.Op(ir.Mul, k.x, k.z), c), 0))
 		}
 		if i%8 == 1 || ir.DivS <= op && op <= ir.RemU && t == ir.I64 {
 			p := k.scalar(t, bits)

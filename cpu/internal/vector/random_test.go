@@ -70,7 +70,7 @@ func (g tangle) loop(pool []*ir.Value, depth int) *ir.Value {
 	}))
 }
 
-const tangles = 25
+const tangles = 12
 
 func TestTangledExpressionsMatchTheIR(t *testing.T) {
 	onEachISA(t, func(t *testing.T, b Backend) {

@@ -15,6 +15,7 @@ import (
 // samples returns every form at every size, with operands that set each bit of its encodings.
 func samples() (insts []Inst) {
 	general := func(n int32) Reg { return Reg{General, n} }
+	maskable := regexp.MustCompile("^(vmovdqu|vpblendm|vpcompress)")
 	memories := []Mem{
 		{Base: RDI}, {Base: general(12), Disp: -8}, {Base: general(13)},
 		{Base: general(3), Index: general(12), Scale: 4, Disp: 64},
@@ -40,7 +41,7 @@ func samples() (insts []Inst) {
 						in.Args = append(in.Args, Reg{s.class(), n})
 					}
 				}
-				if maskable := regexp.MustCompile("^(vmovdqu|vpblendm|vpcompress)"); maskable.MatchString(op.name) {
+				if maskable.MatchString(op.name) {
 					in.Mask, in.Zero = Reg{Mask, int32(1 + round%7)}, round%2 == 0
 				}
 				insts = append(insts, in)
