@@ -32,6 +32,7 @@ func (b *builder) chunkLanes(x *prim.Node, n int) groups {
 		last = b.Filter(b.Or(b.Eq(phase, b.Lit(n-1)), b.Eq(position, b.Sub(length, b.Lit(1)))))
 	}
 	g := b.chunked(x, n, b.On(x.Domain, b.Bool(true)), last)
+	g.rows = n
 	g.marks = func() marks {
 		_, end := b.closed(x)
 		return b.chunkMarks(end, n)

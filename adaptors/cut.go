@@ -22,6 +22,8 @@ type cut struct {
 	// a group closes, which is too late for its elements.
 	dropped bool
 
+	rows int // if above 0, every group but the last has so many lanes of x, which are all members
+
 	marks func() marks      // in the domain of x, or in its Close
 	index func() *prim.Node // the number of each member's group, unless dropped
 

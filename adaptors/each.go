@@ -29,6 +29,12 @@ func TransformEach(call prim.Call, in *Groups, f *prim.Func) *Groups {
 func ZipEach(call prim.Call, in *Groups, perGroup *Range, f *prim.Func) *Groups {
 	return newStage(call, prim.APriori, in.stage, perGroup.stage).calling(f).cuts(f.Out, func(b *builder, _ bool) groups {
 		g, values := b.groups(in, true), b.elements(perGroup)
+		if g.cut != nil && g.rows > 0 && !g.dropped && values.Domain == g.size.Domain {
+			if each := b.Broadcast(values, g.heads, g.rows); each != nil {
+				g.x = b.Map(f, nil, g.x, each)
+				return g
+			}
+		}
 		b.requireAsMany(g.size.Domain, values.Domain, "groups", "values")
 		g = b.withCut(g, nil)
 		values, n := b.indexed(values)

@@ -4,6 +4,7 @@
 package cpu
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"runtime"
@@ -12,6 +13,7 @@ import (
 	"github.com/rangefuse/rangefuse/cpu/internal/vector"
 	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/kernel"
+	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
 // A Device is this machine's processor. Its zero value uses all of it.
@@ -86,6 +88,10 @@ func (h host) Compile(k *kernel.Kernel, tile int) (exec.Program, error) {
 }
 
 func (h host) Workers() int { return h.Backend.Workers }
+
+func (h host) Each(ctx context.Context, stage *prim.Stage, n int, do func(worker, i int)) error {
+	return loops.Each(ctx, stage, h.Workers(), n, do)
+}
 
 func (h host) Loops(p *exec.Pass, in exec.Inputs, lanes int, s exec.Settings) (exec.Sweep, int) {
 	return loops.Start(p, in, lanes, h.Workers(), s)

@@ -36,11 +36,15 @@ type describer struct {
 
 func (d describer) pass(p *exec.Pass, last bool) Pass {
 	pass := Pass{engine: "Go loops", reason: p.Reason, carries: carries(p)}
-	if p.Code != nil {
+	switch {
+	case p.Code == nil:
+	case p.Algorithm != nil:
+		pass.engine, pass.source = p.Code.Backend.Name(), p.Code.Routine.Source
+	default:
 		pass.engine, pass.source = p.Code.Backend.Name(), p.Code.Program.Source
 	}
-	if pass.engine == d.Target.Name() {
-		pass.reason = ""
+	if p.Algorithm != nil {
+		pass.engine += " (" + p.Algorithm.Method.String() + ")"
 	}
 	for _, s := range d.stagesOf(p, last) {
 		pass.stages = append(pass.stages, d.stage(s))
@@ -98,8 +102,10 @@ func workingStages(p *exec.Pass) (stages []*prim.Stage) {
 			all = append(all, work{n.ID, n.Stage})
 		}
 	}
-	for _, d := range p.Domains[1:] {
-		all = append(all, work{d.ID, d.Stage})
+	for _, d := range p.Domains {
+		if d.Kind != prim.Root {
+			all = append(all, work{d.ID, d.Stage})
+		}
 	}
 	slices.SortFunc(all, func(a, b work) int { return cmp.Compare(a.id, b.id) })
 	for _, w := range all {
@@ -143,7 +149,7 @@ func carries(p *exec.Pass) (list []string) {
 		for d.Kind == prim.Slice || d.Kind == prim.Close { // their ranks follow from the parent's
 			d = d.Parent
 		}
-		if d.Kind == prim.Filter {
+		if d.Kind != prim.Root {
 			list = appendNew(list, "the rank after "+d.Stage.Name)
 		}
 	}
@@ -163,7 +169,7 @@ func carries(p *exec.Pass) (list []string) {
 		}
 	}
 	for _, a := range p.Stores {
-		if a.At == nil {
+		if a.Of != nil && a.At == nil {
 			rank(a.Of.Domain)
 		}
 	}

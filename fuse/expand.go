@@ -2,8 +2,11 @@ package fuse
 
 import (
 	"math"
+	"slices"
 
+	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
@@ -13,10 +16,38 @@ func (p *planner) Expand(counts *prim.Node, tooLong error) (prim.Selection, *pri
 	if each := counts.Uniform(); each != nil {
 		lane := p.Rank(p.Lanes(p.Product(p.Length(counts.Domain), each, tooLong)))
 		owner, copy = p.Div(lane, each), p.Rem(lane, each)
+	} else if !p.Naive && !p.realFuncs && !p.plainly[p.Stage] && counts.Domain.Bound <= math.MaxInt/kernel.MaxCopies {
+		p.fire(writeCopies)
+		copy = p.Expanded(p.Select(p.Call(fewCopies, nil, counts), p.Min(counts, p.Lit(kernel.MaxCopies)), p.Lit(0)))
+		return p.narrowing(copy.Domain), copy
 	} else {
 		owner, copy = p.searchOwners(counts, tooLong)
 	}
 	return prim.Selection{Domain: owner.Domain, Pick: func(v *prim.Node) *prim.Node { return p.Gather(v, owner, nil) }}, copy
+}
+
+// fewCopies faults on a count that generated code can't take, so that the query is planned for Go loops.
+var fewCopies = prim.Builtin(prim.Func1(func(count int) bool {
+	if uint(count) > kernel.MaxCopies {
+		panic("too many copies")
+	}
+	return true
+}))
+
+// misusesExpand returns a stage whose copies are in a pass that does more than store them.
+func misusesExpand(pass *exec.Pass) *prim.Stage {
+	for _, d := range pass.Domains {
+		if d.Kind != prim.Expand {
+			continue
+		}
+		carries := slices.ContainsFunc(pass.Nodes, func(n *prim.Node) bool {
+			return n.Domain == d && (n.Op == prim.Rank || n.Op == prim.First || n.Op == prim.Prev || n.Op == prim.Prefix)
+		})
+		if carries || len(pass.Totals) > 0 || len(pass.Stores) != 1 || pass.Stores[0].Of.Domain != d {
+			return d.Stage
+		}
+	}
+	return nil
 }
 
 // searchOwners stores where each lane's copies start, and has each copy search

@@ -66,6 +66,8 @@ func (f *flattener) domain(d *prim.Domain) *kernel.Domain {
 	switch d.Kind {
 	case prim.Filter:
 		flat.Kind, flat.Keep = kernel.Filter, f.scalar(d.Keep)
+	case prim.Expand:
+		flat.Kind, flat.Count = kernel.Expand, f.scalar(d.Count)
 	case prim.Slice:
 		flat.Kind, flat.Start, flat.Step, flat.Count = kernel.Slice, f.Int(0), d.Step, f.scalar(d.Count)
 		if d.Start > 0 {
@@ -127,6 +129,10 @@ func (f *flattener) compute(n *prim.Node) []*ir.Value {
 		return []*ir.Value{f.First(d)}
 	case prim.End:
 		return []*ir.Value{f.End(d)}
+	case prim.Copy:
+		return []*ir.Value{f.Copy(d)}
+	case prim.Row:
+		return f.Row(n.Width, f.operator(n.Func), x)
 	case prim.Narrow:
 		return x
 	case prim.Calc:

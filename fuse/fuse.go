@@ -6,6 +6,8 @@
 package fuse
 
 import (
+	"cmp"
+
 	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
@@ -21,9 +23,12 @@ func Passes(q prim.Query, s exec.Settings) (*exec.Plan, error) {
 	if err := l.liftAll(stages, s.Strict); err != nil {
 		return nil, err
 	}
-	n := &notes{storeStage: map[*prim.Stage]string{}, storeFunc: map[*prim.Func]bool{}, realFuncs: s.LoopsOnly || !l.pure}
+	n := &notes{
+		storeStage: map[*prim.Stage]string{}, storeFunc: map[*prim.Func]bool{},
+		plainly: map[*prim.Stage]bool{}, topK: map[*prim.Stage]int{}, realFuncs: s.LoopsOnly || !l.pure,
+	}
 	for {
-		p := newPlanner(s, l, n)
+		p := newPlanner(s, l, n, stages)
 		plan := &exec.Plan{Settings: s, Stages: stages, Rules: p.fired}
 		plan.Results = q.Lower(prim.Builder{Graph: p.Graph, Planner: p})
 		plan.Requires = p.Requires
@@ -36,6 +41,11 @@ func Passes(q prim.Query, s exec.Settings) (*exec.Plan, error) {
 			}
 		}
 		schedule(plan)
+		for _, pass := range plan.Passes {
+			if misused := cmp.Or(misusesExpand(pass), misusesRows(pass)); misused != nil {
+				p.plainly[misused], p.again = true, true
+			}
+		}
 		if p.storeRepeatedFunc(plan.Passes); p.again {
 			continue
 		}
@@ -55,5 +65,7 @@ func Passes(q prim.Query, s exec.Settings) (*exec.Plan, error) {
 type notes struct {
 	storeStage map[*prim.Stage]string // its output goes to memory, and why
 	storeFunc  map[*prim.Func]bool    // its results do
+	plainly    map[*prim.Stage]bool   // its pass is too busy for an Expand or a Row
+	topK       map[*prim.Stage]int    // no more than so many of a sort's elements are read
 	realFuncs  bool                   // Go loops must be able to run every pass
 }

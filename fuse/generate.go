@@ -1,7 +1,9 @@
 package fuse
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -15,29 +17,52 @@ func (p *planner) generate(plan *exec.Plan, pass *exec.Pass) error {
 	if p.LoopsOnly {
 		return nil
 	}
-	only := slices.ContainsFunc(pass.Nodes, func(n *prim.Node) bool { return n.Op == prim.Map && n.Func.Map == nil })
-	k, params, err := flatten(pass, p.lifts)
-	if err == nil {
-		code := &exec.Code{Backend: p.Target, Params: params, Only: only}
-		code.Program, err = p.Target.Compile(k, p.Tile)
-		if err != nil && p.Target.Memory() != nil {
-			code.Backend = p.Host
-			code.Program, _ = p.Host.Compile(k, p.Tile)
-		}
-		if code.Program != nil {
-			pass.Code = code
-		}
+	generate := p.generateKernel
+	if pass.Algorithm != nil {
+		generate = p.generateAlgorithm
 	}
-	switch {
+	switch err := generate(pass); {
 	case err == nil:
-		return nil
-	case only && pass.Code == nil:
+	case pass.Code == nil && needsCode(pass):
 		p.realFuncs, p.again = true, true
 	case p.Strict && p.Target.Memory() != nil:
 		return plan.Stages[len(plan.Stages)-1].Errorf("a pass can't run on %s: %w", p.Target.Name(), err)
+	default:
+		pass.Reason = err.Error()
 	}
-	pass.Reason = err.Error()
 	return nil
+}
+
+// needsCode reports whether a rule has put something in pass that Go loops can't run.
+func needsCode(pass *exec.Pass) bool {
+	return slices.ContainsFunc(pass.Nodes, func(n *prim.Node) bool {
+		return n.Op == prim.Row || n.Domain.Kind == prim.Expand || n.Op == prim.Map && n.Func.Map == nil
+	})
+}
+
+// generateKernel returns why the target can't run pass, which may then have the host's code.
+func (p *planner) generateKernel(pass *exec.Pass) error {
+	if os.Getenv("RF_SHAPES") != "1" && slices.ContainsFunc(pass.Nodes, func(n *prim.Node) bool { return n.Op == prim.Row || n.Domain.Kind == prim.Expand }) {
+		return errors.New("no target generates code for rows or copies")
+	}
+	k, params, err := flatten(pass, p.lifts)
+	if err != nil {
+		return err
+	}
+	code := &exec.Code{Backend: p.Target, Params: params, Only: needsCode(pass)}
+	code.Program, err = p.Target.Compile(k, p.Tile)
+	if err != nil && p.Target.Memory() != nil && !code.Only {
+		code.Backend = p.Host
+		code.Program, _ = p.Host.Compile(k, p.Tile) // which leaves Go loops
+	}
+	if code.Program != nil {
+		pass.Code = code
+	}
+	return err
+}
+
+func notFlat(t *prim.Type) error {
+	return fmt.Errorf("%v holds pointers, or more than %d numbers", t.Go, ir.MaxFields)
 }
 
 // check returns what keeps pass from being generated code.
@@ -50,7 +75,7 @@ func check(pass *exec.Pass, l *lifts) error {
 	}
 	for _, n := range nodes {
 		if n.Op != prim.View && !n.Type.Flat {
-			return fmt.Errorf("%v holds pointers, or more than %d numbers", n.Type.Go, ir.MaxFields)
+			return notFlat(n.Type)
 		}
 	}
 	for _, n := range nodes {

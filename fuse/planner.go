@@ -13,13 +13,22 @@ type planner struct {
 	*notes
 	again bool // the notes have grown
 
+	uses     map[*prim.Stage]int
+	sorts    map[*prim.Stage]bool // it is a sort that only one stage uses
 	producer map[*prim.Node]*prim.Stage
 	arrays   map[*prim.Node]*prim.Array
 	fired    map[*prim.Stage][]string
 }
 
-func newPlanner(s exec.Settings, l *lifts, n *notes) *planner {
+func newPlanner(s exec.Settings, l *lifts, n *notes, stages []*prim.Stage) *planner {
+	uses := map[*prim.Stage]int{}
+	for _, s := range stages {
+		for _, in := range s.Inputs {
+			uses[in]++
+		}
+	}
 	return &planner{
+		uses: uses, sorts: map[*prim.Stage]bool{},
 		Graph: new(prim.Graph), Settings: s, lifts: l, notes: n,
 		producer: map[*prim.Node]*prim.Stage{}, arrays: map[*prim.Node]*prim.Array{}, fired: map[*prim.Stage][]string{},
 	}

@@ -14,6 +14,9 @@ const (
 	maskLanes     rule = "mask the lanes"          // a filter moves nothing until something is stored
 	viewInPlace   rule = "view groups in place"    // a func of a group reads the source itself
 	carryEnds     rule = "carry the group's ends"  // func(w) { return w[0] } needs no group in memory
+	alignRows     rule = "align tiles to rows"     // each element gets its row's fold with no carry
+	writeCopies   rule = "write copies in place"   // the scan of counts and the copies share a pass
+	topK          rule = "top k"                   // a sort before Take(k) finds only the k least
 )
 
 // fire notes that r shaped the stage being lowered.

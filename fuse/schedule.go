@@ -37,6 +37,7 @@ type slot struct {
 	level      int
 	root, stop *prim.Domain
 	stage      *prim.Stage // in a naive plan
+	algorithm  *prim.Algorithm
 }
 
 func (s *scheduler) pass(d *prim.Domain, level int, stage *prim.Stage) *exec.Pass {
@@ -107,6 +108,8 @@ func (s *scheduler) array(a *prim.Array) int {
 	}
 	if a.Source != nil {
 		s.plan.Sources = append(s.plan.Sources, a)
+	} else if a.By != nil {
+		level = s.algorithm(a.By)
 	} else {
 		level = max(s.node(a.Of), s.node(a.At), s.node(a.Size))
 		pass := s.pass(a.Of.Domain, level, a.Stage)
@@ -117,8 +120,26 @@ func (s *scheduler) array(a *prim.Array) int {
 	return level
 }
 
+func (s *scheduler) algorithm(a *prim.Algorithm) int {
+	level, ok := s.levels[a]
+	if ok {
+		return level
+	}
+	level = s.node(a.Size)
+	for _, in := range a.In {
+		level = max(level, s.array(in))
+	}
+	key := slot{level: level, algorithm: a}
+	s.slots, s.passes[key] = append(s.slots, key), &exec.Pass{Algorithm: a, Reads: a.In, Stores: a.Out}
+	s.levels[a] = level + 1
+	return level + 1
+}
+
 // collect fills in all that the sinks of p need.
 func collect(p *exec.Pass) *exec.Pass {
+	if p.Algorithm != nil {
+		return p
+	}
 	c := collector{p, map[any]bool{}}
 	for _, a := range p.Stores {
 		c.node(a.Of)

@@ -43,7 +43,9 @@ func (p *planner) Slice(d *prim.Domain, s distribute.Slice, limit *prim.Node, of
 		return p.narrowing(d)
 
 	case p.Naive || all((*prim.Node).Indexable):
-		p.fire(indexMap)
+		if p.fire(indexMap); len(of) == 1 {
+			p.noteTopK(s, of[0])
+		}
 		lanes := p.Lanes(p.SlicedLength(p.Length(d), s.Start, s.Step, p.count(s, limit)))
 		at := p.Add(p.Mul(p.Rank(lanes), p.Lit(s.Step)), p.offset(s.Start))
 		return prim.Selection{Domain: lanes, Pick: func(v *prim.Node) *prim.Node { return p.gather(v, at, nil, false) }}

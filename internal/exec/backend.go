@@ -81,7 +81,8 @@ type Output struct {
 // Progress is what all windows so far have found.
 type Progress struct {
 	// Stored counts the lanes of each Store. Once one that compacts is past its
-	// Cap, the sweep may finish at once, and all else here is arbitrary.
+	// Cap, the sweep may finish at once, and all else here is arbitrary. That
+	// of an Expand counts on to the end instead, so that it can be given room.
 	Stored []int
 
 	// Finished says that the sweep has run its Last window, or that it reached a

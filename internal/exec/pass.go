@@ -12,6 +12,9 @@ import (
 // pass runs p as generated code if it can. That code only notices a fault, so
 // after one the real funcs run, and the panic is Go's own and the earliest.
 func (r *run) pass(p *Pass) error {
+	if p.Algorithm != nil {
+		return r.algorithm(p)
+	}
 	for _, n := range p.Uniforms {
 		if u, _ := r.evaluate(n); u.failed != nil {
 			return u.failed
@@ -55,12 +58,48 @@ func (r *run) generated(p *Pass, lanes uniform) error {
 	if err != nil {
 		return err
 	}
+	if a := p.Stores; len(a) > 0 && a[0].Of.Domain.Kind == prim.Expand {
+		return r.expansion(p, args, lanes.int)
+	}
 	sweep, err := p.Code.Program.Start(args)
 	if err != nil {
 		return fmt.Errorf("ranges: %w", err)
 	}
 	defer sweep.Close()
 	return r.sweep(p, sweep, m, p.Code.Program.Tile(), lanes)
+}
+
+// expansion runs a pass whose lanes may each store any number of elements, so
+// that no window is sure to fit. Unless the user has given it room, it first
+// runs with none, which only adds up the counts.
+func (r *run) expansion(p *Pass, args []Arg, lanes int) error {
+	a, m := p.Stores[0], p.Code.Backend.Memory()
+	attempt := func(room int) (stored int, err error) {
+		out, err := r.create(a, m, room, true)
+		if err != nil {
+			return 0, err
+		}
+		sweep, err := p.Code.Program.Start(args)
+		if err != nil {
+			return 0, fmt.Errorf("ranges: %w", err)
+		}
+		defer sweep.Close()
+		progress, err := sweep.Advance(r.ctx, Window{To: lanes, Last: true, Outputs: []Output{{out.addr(m), out.cap}}})
+		if err != nil {
+			return 0, err
+		}
+		out.len = progress.Stored[0]
+		return out.len, nil
+	}
+	room := 0
+	if a.Into != nil {
+		room = a.Into.Len
+	}
+	stored, err := attempt(room)
+	if err == nil && stored > room {
+		_, err = attempt(stored)
+	}
+	return err
 }
 
 // args returns the values of params for code that runs in m, and a func that

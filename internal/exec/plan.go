@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"context"
 	"errors"
 	"unsafe"
 
@@ -30,6 +31,9 @@ type Host interface {
 	Backend
 	Workers() int
 	Generates() bool // whether Compile can ever succeed
+
+	// Each is that of a prim.Work, whose panics are the stage's.
+	Each(ctx context.Context, stage *prim.Stage, n int, do func(worker, i int)) error
 
 	// Loops starts a pass of so many lanes. The Advance of its sweep ends at a
 	// panic with a *Failed, and then reports the progress before that lane.
@@ -78,6 +82,8 @@ type Lift struct {
 
 // A Pass is one trip through memory.
 type Pass struct {
+	Algorithm *prim.Algorithm // if set, the pass has no lanes, only Reads and Stores
+
 	Domains []*prim.Domain // by ID, so the root is first
 	Nodes   []*prim.Node   // by ID; none is uniform
 
@@ -96,9 +102,10 @@ type Pass struct {
 type Code struct {
 	Backend Backend
 	Program Program
+	Routine Routine // instead, for an algorithm
 	Params  []Param
 
-	// Only says that Go loops can't run the pass, since a func of it has been rewritten.
+	// Only says that Go loops can't run the pass as it is planned.
 	Only bool
 }
 

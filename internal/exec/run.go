@@ -159,6 +159,9 @@ func (r *run) cost(p *Pass, took time.Duration) Cost {
 	cost := Cost{Time: took}
 	for _, a := range p.Reads {
 		elements, all := 0, r.arrays[a].len
+		if p.Algorithm != nil {
+			elements = all
+		}
 		for _, n := range p.Nodes {
 			if n.Array == a && n.Op == prim.Load {
 				elements += min(r.bound(n.Domain), all-elements)
@@ -176,7 +179,7 @@ func (r *run) cost(p *Pass, took time.Duration) Cost {
 
 // retire frees the temporaries that p was the last to read.
 func (r *run) retire(p *Pass, later []*Pass) {
-	for _, a := range p.Reads {
+	for _, a := range slices.Concat(p.Reads, p.Stores) {
 		if a.Source == nil && !a.Result && !slices.ContainsFunc(later, func(p *Pass) bool { return slices.Contains(p.Reads, a) }) {
 			r.free(r.arrays[a])
 		}

@@ -77,6 +77,9 @@ func (r *run) Uniform(n *prim.Node) unsafe.Pointer {
 // bound returns the most lanes that d can have, which it has if it is APriori.
 func (r *run) bound(d *prim.Domain) int {
 	limit := distribute.Unlimited
+	if d.Kind == prim.Expand {
+		return limit
+	}
 	if d.Count != nil {
 		u, _ := r.evaluate(d.Count)
 		limit = u.int

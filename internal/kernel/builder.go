@@ -49,6 +49,14 @@ func (b *Builder) End(d *Domain) *ir.Value { return b.Input(ir.Bool, End{d}, 0) 
 // Prev returns the input [Prev].
 func (b *Builder) Prev(d *Domain, v *ir.Value) *ir.Value { return b.Input(v.Type, Prev{d}, 0, v) }
 
+// Copy returns the input [Copy].
+func (b *Builder) Copy(d *Domain) *ir.Value { return b.Input(ir.I64, Copy{d}, 0) }
+
+// Row returns the fields of a [Row] of values.
+func (b *Builder) Row(width int, op *Operator, values []*ir.Value) []*ir.Value {
+	return b.fields(&Row{width, op}, values, values)
+}
+
 // Scan returns the fields of a [Scan] of values. It is segmented unless heads is nil.
 func (b *Builder) Scan(d *Domain, op *Operator, values []*ir.Value, heads *ir.Value, inclusive bool) []*ir.Value {
 	scan := &Scan{Domain: d, Op: op, Segmented: heads != nil, Inclusive: inclusive}
@@ -56,9 +64,14 @@ func (b *Builder) Scan(d *Domain, op *Operator, values []*ir.Value, heads *ir.Va
 	if heads != nil {
 		args = append(args, heads)
 	}
+	return b.fields(scan, values, args)
+}
+
+// fields returns an input like each of values.
+func (b *Builder) fields(ref any, values, args []*ir.Value) []*ir.Value {
 	fields := make([]*ir.Value, len(values))
 	for i, v := range values {
-		fields[i] = b.Input(v.Type, scan, uint64(i), args...)
+		fields[i] = b.Input(v.Type, ref, uint64(i), args...)
 	}
 	return fields
 }

@@ -45,6 +45,12 @@ const (
 	Filter      // the parent's lanes where Keep holds
 	Slice       // the parent's lanes of rank Start + i*Step, for 0 <= i < Count
 	Close       // the parent's lanes and then one more, on which the parent's values are arbitrary
+
+	// Expand has Count lanes for each of the parent's, with that lane's values.
+	// A kernel has at most one, and no Totals or other Stores with it. It has one
+	// Store, which compacts, and perhaps Faults, but no child, and no Input but Live
+	// and Copy. However large a Count, the work of its lanes is shared among workers.
+	Expand
 )
 
 // A Domain is an ordered set of lanes.
@@ -58,9 +64,15 @@ type Domain struct {
 
 	// Start and Count are I64 Params or Consts, and not negative. Count is nil
 	// where there is no limit. Start + Count*Step may be past the largest int.
+	// The Count of an Expand is any I64 value, from 0 to MaxCopies on the parent's lanes.
 	Start, Count *ir.Value
 	Step         int
 }
+
+const (
+	MaxCopies = 1<<31 - 1 // the largest Count of an Expand
+	MaxRow    = 4096      // the largest Width of a Row
+)
 
 // These are the Refs of a kernel's Inputs, beside *Param.
 type (
@@ -78,6 +90,18 @@ type (
 
 	// Prev is Args[0] on the previous lane of Domain, and zero on its first.
 	Prev struct{ Domain *Domain }
+
+	// Copy counts the earlier lanes of Domain, an Expand, that have this one's parent, in an I64.
+	Copy struct{ Domain *Domain }
+
+	// A *Row is field Imm of a fold by Op of Args over this lane's whole row, in
+	// order. Rows are Width lanes of the root, but for the last. A kernel's Rows
+	// have one Width, of which its tiles are a multiple, so they need no carry; one
+	// may use another. With them it has no other domain, no Prev, Scan or Total.
+	Row struct {
+		Width int
+		Op    *Operator
+	}
 
 	// A *Scan is field Imm of a fold by Op over the lanes of Domain, in order.
 	// Args are the fields of what each lane contributes and then, if Segmented,

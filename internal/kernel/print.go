@@ -27,6 +27,8 @@ func (k *Kernel) String() string {
 			p.line(head+fmt.Sprintf("filter d%d by", d.Parent.Index), d.Keep)
 		case Slice:
 			p.line(head+fmt.Sprintf("slice d%d step %d from, count", d.Parent.Index, d.Step), d.Start, d.Count)
+		case Expand:
+			p.line(head+fmt.Sprintf("expand d%d by", d.Parent.Index), d.Count)
 		case Close:
 			p.line(head + fmt.Sprintf("close d%d", d.Parent.Index))
 		}
@@ -99,6 +101,10 @@ func (p *printer) input(v *ir.Value) string {
 		return fmt.Sprintf("end d%d", ref.Domain.Index)
 	case Prev:
 		return fmt.Sprintf("prev d%d", ref.Domain.Index)
+	case Copy:
+		return fmt.Sprintf("copy d%d", ref.Domain.Index)
+	case *Row:
+		return fmt.Sprintf("row.%d of %d by %s", v.Imm, ref.Width, p.operator(ref.Op))
 	case *Scan:
 		if _, ok := p.scans[ref]; !ok {
 			p.scans[ref] = len(p.scans)

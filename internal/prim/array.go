@@ -6,7 +6,7 @@ import (
 )
 
 // An Array is memory that passes load from or store to: a source, a temporary
-// or a result. One of Source and Of says where its elements come from.
+// or a result. One of Source, Of and By says where its elements come from.
 type Array struct {
 	Elem  *Type
 	Stage *Stage // whose elements it holds
@@ -18,6 +18,8 @@ type Array struct {
 	// Of is stored lane after lane, or if At is set at those positions, which
 	// are all different and cover an array of length Size.
 	Of, At, Size *Node
+
+	By *Algorithm // Size is set too, unless only running can tell
 
 	Result bool   // the run hands it over
 	Into   *Place // and does so here, if this is set

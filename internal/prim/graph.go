@@ -39,7 +39,7 @@ type nodeKey struct {
 
 // add returns the graph's one copy of n.
 func (g *Graph) add(n Node) *Node {
-	key := nodeKey{n.Op, n.Calc, n.Literal || n.Inclusive, n.Type, n.Domain, n.Of, [4]*Node{3: n.Guard}, n.Func, n.Array, n.Data, 0}
+	key := nodeKey{n.Op, n.Calc, n.Literal || n.Inclusive, n.Type, n.Domain, n.Of, [4]*Node{3: n.Guard}, n.Func, n.Array, n.Data, n.Width}
 	copy(key.args[:3], n.Args)
 	if n.Op == Const && n.Lo == n.Hi {
 		key.data, key.value = nil, n.Lo
@@ -74,7 +74,7 @@ func (n *Node) inherit() {
 	switch n.Op {
 	case Prev:
 		n.reach++
-	case Prefix:
+	case Prefix, Row:
 		n.reach = unreachable
 	}
 }
@@ -136,6 +136,17 @@ func (g *Graph) Sliced(d *Domain, start, step int, count *Node) *Domain {
 // Closed returns the Close domain of d.
 func (g *Graph) Closed(d *Domain) *Domain {
 	return g.domain(Domain{Kind: Close, Parent: d, APriori: d.APriori, Bound: max(d.Bound, d.Bound+1)})
+}
+
+// Expanded returns the Expand domain of counts, and the Copy of each of its lanes.
+func (g *Graph) Expanded(counts *Node) (copy *Node) {
+	d := g.domain(Domain{Kind: Expand, Parent: counts.Domain, Count: counts, Bound: math.MaxInt})
+	return g.add(Node{Op: Copy, Type: Int, Domain: d, Hi: counts.Hi})
+}
+
+// Row returns the primitive of that name.
+func (g *Graph) Row(op *Func, v *Node, width int) *Node {
+	return g.add(unknown(Node{Op: Row, Type: v.Type, Domain: v.Domain, Func: op, Args: []*Node{v}, Width: width}))
 }
 
 // Length returns the number of lanes in d. It takes a pass unless that is known a priori.

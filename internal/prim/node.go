@@ -38,6 +38,10 @@ const (
 	Map    // Func of Args
 	Prev   // Args[0] on the previous lane; zero on the first
 
+	// These exist only in generated code, where they obey the limits in package kernel.
+	Copy // in an Expand domain, the number of earlier lanes with the same parent
+	Row  // Args[0] combined by Func over the whole of this lane's row of Width lanes
+
 	// Prefix combines Args[0] by Func up to this lane, starting again wherever
 	// Args[1], if there is one, holds. Unless it is Inclusive, each lane has the
 	// previous lane's result, and the first an arbitrary one.
@@ -60,6 +64,7 @@ type Node struct {
 	Func      *Func
 	Array     *Array
 	Of        *Domain
+	Width     int
 	Data      unsafe.Pointer
 	Literal   bool // a Const that is written into generated code, not passed to it
 	Inclusive bool
@@ -126,6 +131,7 @@ const (
 	Filter             // the parent's lanes where Keep holds
 	Slice              // the parent's lanes of rank Start + i*Step; Count of them at most, unless that is nil
 	Close              // the parent's lanes and one more, on which a cut closes its last group
+	Expand             // Count lanes for each of the parent's; only in generated code
 )
 
 // A Domain is an ordered set of lanes. Equal domains of a Graph are one domain.

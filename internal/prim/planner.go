@@ -41,6 +41,14 @@ type Planner interface {
 	// MapGroups returns f of each group, as a slice of type view.
 	MapGroups(f *Func, view *Type, g Spans) *Node
 
+	// Broadcast returns v, which has a lane for each row of width lanes that
+	// start at heads, on every lane of its row. It returns nil unless that is free.
+	Broadcast(v, heads *Node, width int) *Node
+
+	// Apply returns the outputs of a for the inputs in. They have the types out,
+	// and length elements; that is nil if only running can tell, and for a sort.
+	Apply(a Algorithm, in []*Node, length *Node, out ...*Type) []*Node
+
 	// Stored returns v's elements as a read of memory, with a Root domain.
 	// The plan gives why as the reason for any pass that this ends.
 	Stored(v *Node, why string) *Node

@@ -20,8 +20,11 @@ import (
 
 // Check runs every case on backend with small tiles, at the edges of vectors
 // and tiles, and each hand-built one with the back end's own tiles too.
-func Check(t *testing.T, backend exec.Backend) {
-	for _, c := range Cases() {
+func Check(t *testing.T, backend exec.Backend) { CheckCases(t, backend, Cases()) }
+
+// CheckCases is Check for some cases.
+func CheckCases(t *testing.T, backend exec.Backend, cases []Case) {
+	for _, c := range cases {
 		t.Run(c.Kernel.Title, func(t *testing.T) {
 			t.Parallel()
 			c.check(t, backend, 64)
@@ -46,6 +49,10 @@ func (c Case) check(t *testing.T, backend exec.Backend, tileHint int) {
 		r := run{c.Kernel, n, c.Args(rand.New(rand.NewPCG(1, uint64(i))), n)}
 		capacity := n + len(c.Kernel.Domains)
 		want := r.expect(capacity)
+		if r.expands() {
+			capacity = want.stored[0] + 3
+			want = r.expect(capacity)
+		}
 		windows := []int{n}
 		if i%2 == 0 && n > 2*tile {
 			windows = []int{tile, 3 * tile, n}
@@ -71,7 +78,7 @@ func (r run) checkShort(backend exec.Backend, program exec.Program, want outcome
 	}
 	capacity := want.stored[0] / 2
 	got, err := r.on(backend, program, capacity, []int{r.lanes})
-	if err == nil && got.stored[0] <= capacity {
+	if err == nil && (got.stored[0] <= capacity || r.expands() && got.stored[0] != want.stored[0]) {
 		return fmt.Errorf("stored %d of %d, so the lack of room goes unnoticed", got.stored[0], want.stored[0])
 	}
 	return err
@@ -83,6 +90,8 @@ type run struct {
 	lanes  int
 	args   []ir.Captured
 }
+
+func (r run) expands() bool { return r.kernel.Domains[len(r.kernel.Domains)-1].Kind == kernel.Expand }
 
 const margin = 256 // bytes on each side of an output, which nothing may write
 

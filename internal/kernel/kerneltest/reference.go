@@ -2,6 +2,7 @@ package kerneltest
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -41,6 +42,9 @@ func (r run) expect(capacity int) outcome {
 			e.width++
 		}
 	}
+	if last := r.kernel.Domains[len(r.kernel.Domains)-1]; last.Kind == kernel.Expand {
+		e.expand(last)
+	}
 	var want outcome
 	for _, s := range r.kernel.Stores {
 		want.stored = append(want.stored, len(e.lanesOf(s.Domain)))
@@ -62,6 +66,40 @@ func (r run) expect(capacity int) outcome {
 	}
 	want.faulted = e.faulted
 	return want
+}
+
+// expand gives d's lanes columns of their own, after all others, and copies
+// into those the inputs of their parents. So d's values are computed last.
+func (e *reference) expand(d *kernel.Domain) {
+	var parents []int
+	e.domains[d] = nil
+	var copies []uint64
+	for _, lane := range e.lanesOf(d.Parent) {
+		for i := range e.column(d.Count)[lane] {
+			e.domains[d] = append(e.domains[d], e.width+len(parents))
+			parents, copies = append(parents, lane), append(copies, i)
+		}
+	}
+	roots := slices.Clone(e.kernel.Stores[0].Values)
+	for _, f := range e.kernel.Faults {
+		roots = append(roots, f.When)
+		if f.Domain != d {
+			e.lanesOf(f.Domain)
+		}
+	}
+	columns := map[*ir.Value][]uint64{}
+	for _, v := range ir.Order(roots...) {
+		switch {
+		case v.Ref == kernel.Copy{Domain: d}:
+			columns[v] = append(make([]uint64, e.width), copies...)
+		case v.Op == ir.Input && v.Ref != kernel.Live{Domain: d}:
+			columns[v] = slices.Clone(e.column(v))
+			for _, parent := range parents {
+				columns[v] = append(columns[v], columns[v][parent])
+			}
+		}
+	}
+	e.columns, e.width = columns, e.width+len(parents)
 }
 
 func (e *reference) store(s kernel.Store, capacity int) []byte {
@@ -183,6 +221,14 @@ func (e *reference) input(v *ir.Value, out []uint64) {
 		lanes, of := e.lanesOf(ref.Domain), e.column(v.Args[0])
 		for i := 1; i < len(lanes); i++ {
 			out[lanes[i]] = of[lanes[i-1]]
+		}
+	case *kernel.Row:
+		for row := range slices.Chunk(e.lanesOf(e.kernel.Domains[0]), ref.Width) {
+			var fold []uint64
+			for _, lane := range row {
+				fold = e.combine(ref.Op, fold, e.at(v.Args, lane))
+			}
+			fill(out[row[0]:][:len(row)], fold[v.Imm])
 		}
 	case *kernel.Scan:
 		n := len(ref.Op.Func.Results)

@@ -26,7 +26,7 @@ func TestReferenceFindsTheLengthsOfWords(t *testing.T) {
 
 func TestHandBuiltCasesHaveKeysOfTheirOwn(t *testing.T) {
 	keys := map[string]string{}
-	for _, c := range Cases() {
+	for _, c := range slices.Concat(Cases(), Expansions(), Rows()) {
 		r := run{c.Kernel, 300, c.Args(rand.New(rand.NewPCG(1, 1)), 300)}
 		r.expect(300 + len(c.Kernel.Domains)) // panics on a load out of bounds
 		name := c.Kernel.Title

@@ -1,0 +1,108 @@
+package fuse
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/rangefuse/rangefuse/distribute"
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Apply implements prim.Planner.
+func (p *planner) Apply(a prim.Algorithm, in []*prim.Node, length *prim.Node, out ...*prim.Type) []*prim.Node {
+	a.Stage = p.Stage
+	for _, v := range in {
+		a.In = append(a.In, p.whole(p.Stored(v, "the "+a.Method.String()+" of "+p.Stage.Name+" needs all of its input")))
+	}
+	if isSort(a.Method) {
+		p.sorts[p.Stage] = p.uses[p.Stage] == 1
+		if length = p.Size(a.In[0]); p.topK[p.Stage] > 0 {
+			p.fire(topK)
+			length = p.Min(length, p.Int(p.topK[p.Stage]))
+		}
+		a.Size = length
+	}
+	var results []*prim.Node
+	for _, t := range out {
+		array := &prim.Array{Elem: t, Stage: p.Stage, Name: "results", By: &a, Size: length}
+		array.Why = "the " + a.Method.String() + " is a pass of its own"
+		if length == nil {
+			length = p.Len(array)
+		}
+		a.Out, results = append(a.Out, array), append(results, p.read(array))
+	}
+	return results
+}
+
+func isSort(m kernel.Method) bool {
+	return m == kernel.RadixSort || m == kernel.RadixOrder || m == kernel.MergeSort
+}
+
+// noteTopK lets a sort stop early if it is v, and all that is kept of it is s.
+//
+//	Sort, Take(10)  becomes  the ten least
+//
+// It declines where anything else reads the sort.
+func (p *planner) noteTopK(s distribute.Slice, v *prim.Node) {
+	if p.Naive || s.Start != 0 || s.Step != 1 || s.Count == distribute.Unlimited || len(p.Stage.Inputs) != 1 {
+		return
+	}
+	if sort := p.Stage.Inputs[0]; p.sorts[sort] && p.topK[sort] == 0 && p.producer[v] == sort {
+		p.topK[sort], p.again = max(s.Count, 1), true
+	}
+}
+
+// generateAlgorithm gives pass the target's own code, if it has any.
+func (p *planner) generateAlgorithm(pass *exec.Pass) error {
+	library, ok := p.Target.(exec.Library)
+	if !ok && p.Target.Memory() == nil {
+		return nil
+	}
+	if !ok {
+		return errNoLibrary
+	}
+	a := pass.Algorithm
+	flat := &kernel.Algorithm{Method: a.Method}
+	var err error
+	if flat.In, err = elements(a.In); err != nil {
+		return err
+	}
+	if flat.Out, err = elements(a.Out); err != nil {
+		return err
+	}
+	f := flattener{Builder: kernel.NewBuilder(""), lifts: p.lifts, captures: map[*exec.Lift][]*ir.Value{}}
+	if a.Func != nil {
+		lift := p.lift(a.Func)
+		if lift.IR == nil {
+			return fmt.Errorf("the func of %s isn't lifted", a.Stage.Name)
+		}
+		if a.Method == kernel.ReduceByKey {
+			flat.Func = f.operator(a.Func)
+		} else {
+			flat.Func = &kernel.Operator{Func: lift.IR, Captures: f.captured(lift)}
+		}
+	}
+	flat.Params = f.Kernel.Params
+	routine, err := library.Algorithm(flat, p.Tile)
+	if err == nil {
+		pass.Code = &exec.Code{Backend: p.Target, Routine: routine, Params: f.params}
+	}
+	return err
+}
+
+var errNoLibrary = errors.New("the target has no algorithms")
+
+func elements(arrays []*prim.Array) (list []kernel.Element, err error) {
+	for _, a := range arrays {
+		if !a.Elem.Flat {
+			return nil, notFlat(a.Elem)
+		}
+		kind := a.Elem.Go.Kind()
+		list = append(list, kernel.Element{Size: a.Elem.Size, Fields: a.Elem.Fields, Signed: reflect.Int <= kind && kind <= reflect.Int64})
+	}
+	return list, nil
+}

@@ -1,0 +1,78 @@
+package kernel
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+)
+
+// A Method is a way to reorder or tally whole arrays, which no walk over lanes can do.
+type Method uint8
+
+// The methods. Positions and counts are I64s. Where one has a Size, it is its Call's.
+const (
+	// RadixSort gives the first Size numbers of In[0] in the order of cmp.Less,
+	// which has NaNs first and -0 equal to +0. It is stable.
+	RadixSort Method = iota
+
+	// RadixOrder gives the positions in In[0] of what RadixSort gives.
+	RadixOrder
+
+	// MergeSort gives the first Size elements of In[0] in the order of Func. It is stable.
+	MergeSort
+
+	// Merge gives the elements of In[0] and In[1], both in the order of Func, in
+	// that order, those of In[0] first among equals. A second output, if there is
+	// one, has a Bool for each that says it is from In[1]. If the inputs aren't in
+	// order the result is arbitrary, but nothing is read or written out of bounds.
+	Merge
+
+	// ReduceByKey gives each distinct key of In[0], as it was first seen and in
+	// that order, and in a second output the fold by Func, in order, of its values
+	// in In[1]. With no In[1] that is its count. Keys are compared as by ==, so
+	// each NaN is a key of its own, -0 is +0, and blank fields and padding are nothing.
+	ReduceByKey
+
+	// Histogram gives how often each of 0 to Size-1 is in In[0], which holds
+	// integers. Any other is a fault.
+	Histogram
+
+	// LastPosition gives the last position at which each of 0 to Size-1 is in
+	// In[0], or -1. Any other integer is a fault.
+	LastPosition
+)
+
+func (m Method) String() string {
+	return [...]string{"radix sort", "radix sort of positions", "merge sort", "merge", "hash table", "histogram", "last writer"}[m]
+}
+
+// An Algorithm is a pass that applies a Method. It is immutable.
+type Algorithm struct {
+	Method  Method
+	In, Out []Element
+	Params  []*Param // what Func captures
+
+	// Func is the operator of ReduceByKey. For MergeSort and Merge it is a
+	// comparison, whose one result is an I64 with the sign that cmp.Compare gives.
+	// A comparison may be inconsistent; the result is then in an arbitrary order.
+	Func *Operator
+}
+
+// An Element is the type of an array's elements.
+type Element struct {
+	Size   int
+	Fields []ir.Field
+	Signed bool // it is a signed integer
+}
+
+// Key is equal for two algorithms only if one's code can serve the other.
+func (a *Algorithm) Key() string {
+	p := printer{operators: map[*Operator]int{}}
+	var key strings.Builder
+	fmt.Fprintln(&key, a.Method, a.In, a.Out, p.operator(a.Func))
+	for _, param := range a.Params {
+		fmt.Fprintln(&key, *param)
+	}
+	return key.String() + p.definitions.String()
+}

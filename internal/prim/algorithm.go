@@ -1,0 +1,43 @@
+package prim
+
+import (
+	"unsafe"
+
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// An Algorithm makes arrays from others by a method that needs all of them at once.
+type Algorithm struct {
+	Method kernel.Method
+	Func   *Func // its comparison or operator
+	Size   *Node // uniform; for a sort, nil asks for every element
+
+	// Go runs it on the CPU, for its element types. It may return a Failure's
+	// error or that of Work, and may panic in Func.
+	Go func(*Work) error
+
+	// Planner.Apply sets these.
+	Stage   *Stage
+	In, Out []*Array
+}
+
+// Work is one run of an Algorithm on the CPU.
+type Work struct {
+	In      []Place // each has Data and Len
+	Size    int
+	Workers int
+	Tile    int  // above 0, a test wants tiles of about so many elements
+	InOrder bool // an operator must fold from left to right
+
+	// Each calls do for 0 to n-1, in order of starting, on up to Workers
+	// goroutines. It fails if the run is cancelled, which it notices between
+	// calls, or if a call panics, with the lowest i's panic.
+	Each func(n int, do func(worker, i int)) error
+
+	// Reserve fails if memory can't hold so many more bytes of scratch.
+	Reserve func(bytes int) error
+
+	// Out makes the outputs, each of n elements, and is called once. They may
+	// hold anything, and overlap no input.
+	Out func(n int) ([]unsafe.Pointer, error)
+}
