@@ -55,9 +55,13 @@ func BenchmarkTuning(b *testing.B) {
 			tunings := neighbours()
 			for i, p := range compileAll(b, d, c, tunings) {
 				b.Run(fmt.Sprint(tunings[i]), func(b *testing.B) {
-					for b.Loop() {
+					once := func() {
 						_, err := runProgram(b.Context(), p, n, args, outputs)
 						check(b, err)
+					}
+					once() // the first run of all makes a workspace
+					for b.Loop() {
+						once()
 					}
 				})
 			}
