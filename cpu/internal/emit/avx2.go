@@ -154,7 +154,10 @@ func (a avx2) pack(to x86.Mem, v, keep *ir.Value, lane int) {
 	}
 	if width == 2 && isLaneNumber(v) {
 		shuffle.Base = a.address(keptLanes())
-		first := a.def(x86.VPADD.Of(2), 16, a.firstLane(2), a.splat(2, uint64(lane)))
+		first := a.firstLane(2)
+		if lane > 0 {
+			first = a.def(x86.VPADD.Of(2), 16, first, a.splat(2, uint64(lane)))
+		}
 		a.emit(x86.VSTORE, 16, to, a.def(x86.VPADD.Of(2), 16, first, shuffle))
 		return
 	}
