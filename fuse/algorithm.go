@@ -16,6 +16,7 @@ import (
 func (p *planner) Apply(a prim.Algorithm, in []*prim.Node, length *prim.Node, out ...*prim.Type) []*prim.Node {
 	a.Stage = p.Stage
 	for _, v := range in {
+		a.Checks = a.Checks || v.Checks
 		a.In = append(a.In, p.whole(p.Stored(v, "the "+a.Method.String()+" of "+p.Stage.Name+" needs all of its input")))
 	}
 	if isSort(a.Method) {

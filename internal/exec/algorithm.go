@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"errors"
+	"sync"
 	"unsafe"
 
 	"github.com/rangefuse/rangefuse/internal/kernel"
@@ -89,6 +90,7 @@ func (r *run) typedGo(a *prim.Algorithm, size int) (err error) {
 	if err := r.bringAll(a.In, nil); err != nil {
 		return err
 	}
+	var mu sync.Mutex // tasks reserve too
 	scratch := 0
 	defer func() {
 		r.held -= scratch
@@ -100,6 +102,8 @@ func (r *run) typedGo(a *prim.Algorithm, size int) (err error) {
 		Size: size, Workers: r.Host.Workers(), Tile: r.Tile, InOrder: r.InOrder,
 		Each: func(n int, do func(worker, i int)) error { return r.Host.Each(r.ctx, a.Stage, n, do) },
 		Reserve: func(bytes int) error {
+			mu.Lock()
+			defer mu.Unlock()
 			if bytes < 0 || bytes > hostLimit()-r.held {
 				return a.Stage.Errorf("its scratch is %w", ErrTooLarge)
 			}

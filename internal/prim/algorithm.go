@@ -11,6 +11,7 @@ type Algorithm struct {
 	Method kernel.Method
 	Func   *Func // its comparison or operator
 	Size   *Node // uniform; for a sort, nil asks for every element
+	Checks bool  // it, or what computes its inputs, can end the run with an error that isn't a panic
 
 	// Go runs it on the CPU, for its element types. It may return a Failure's
 	// error or that of Work, and may panic in Func.

@@ -1,0 +1,49 @@
+package adaptors
+
+import (
+	"golang.org/x/exp/constraints"
+
+	"github.com/rangefuse/rangefuse/internal/algorithms"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// ReduceByKey yields pair of each distinct key, as first seen, and the fold by op of its values.
+func ReduceByKey[T any, K comparable, V any](call prim.Call, in *Range, key, value, op, pair *prim.Func) *Range {
+	return newStage(call, prim.Discovered, in.stage).calling(key, value, op).yields(pair.Out, func(b *builder) *prim.Node {
+		x := b.elements(in)
+		input, keys := keysOf[T, K](b, x, key)
+		inputs := []*prim.Node{input, b.Map(value, nil, x)}
+		return b.Map(pair, nil, b.Apply(algorithms.ReduceByKey[K, V](keys, op), inputs, nil, key.Out, value.Out)...)
+	})
+}
+
+// CountBy yields pair of each distinct key, as first seen, and how many elements have it.
+func CountBy[T any, K comparable](call prim.Call, in *Range, key, pair *prim.Func) *Range {
+	return newStage(call, prim.Discovered, in.stage).calling(key).yields(pair.Out, func(b *builder) *prim.Node {
+		input, keys := keysOf[T, K](b, b.elements(in), key)
+		return b.Map(pair, nil, b.Apply(algorithms.CountByKey(keys), []*prim.Node{input}, nil, key.Out, prim.Int)...)
+	})
+}
+
+// keysOf returns what a hash table reads for the keys of x, and how. Keys that
+// only Go can handle gain nothing from a pass of their own, so if x is in
+// memory the table asks for them as it goes.
+func keysOf[T any, K comparable](b *builder, x *prim.Node, key *prim.Func) (*prim.Node, algorithms.Keys[K]) {
+	if a, _ := x.InMemory(); a != nil && !key.Out.Flat {
+		return x, algorithms.KeysBy(key.Value.(func(T) K))
+	}
+	return b.Map(key, nil, x), algorithms.StoredKeys[K]
+}
+
+// Histogram yields how often each of 0 to n-1 is in bins.
+func Histogram[I constraints.Integer](call prim.Call, bins *Range, n int) *Range {
+	return newStage(call, prim.APriori, bins.stage).atLeast(0, "the number of bins", n).yields(prim.Int, func(b *builder) *prim.Node {
+		return b.binned(algorithms.Histogram[I](), b.elements(bins), b.Int(n))
+	})
+}
+
+// binned returns the int that a finds for each of 0 to n-1.
+func (b *builder) binned(a prim.Algorithm, bins, n *prim.Node) *prim.Node {
+	a.Size = n
+	return b.Apply(a, []*prim.Node{bins}, n, prim.Int)[0]
+}

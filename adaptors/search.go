@@ -1,0 +1,28 @@
+package adaptors
+
+import (
+	"cmp"
+
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// LowerBound yields, for each query, how many elements of sorted are less, as std::lower_bound does.
+func LowerBound[T cmp.Ordered](call prim.Call, sorted, queries *Range) *Range {
+	search := prim.Builtin(prim.Func2(lowerBound[T]))
+	return newStage(call, prim.APriori, sorted.stage, queries.stage).yields(prim.Int, func(b *builder) *prim.Node {
+		table, _ := b.Stored(b.elements(sorted), "LowerBound searches its sorted input").InMemory()
+		x := b.elements(queries)
+		return b.Map(search, nil, b.View(prim.TypeOf[[]T](), table, b.On(x.Domain, b.Lit(0)), b.Size(table), nil), x)
+	})
+}
+
+// lowerBound takes as many steps for one x as for another, so lanes keep in step.
+func lowerBound[T cmp.Ordered](sorted []T, x T) int {
+	less := 0
+	for n := len(sorted); n > 0; n /= 2 {
+		if cmp.Less(sorted[less+n/2], x) {
+			less += n - n/2
+		}
+	}
+	return less
+}

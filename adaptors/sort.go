@@ -1,0 +1,88 @@
+package adaptors
+
+import (
+	"cmp"
+
+	"github.com/rangefuse/rangefuse/internal/algorithms"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Sort yields the elements in the order of cmp.Less, equal ones as they came.
+func Sort[T cmp.Ordered](call prim.Call, in *Range) *Range {
+	sort, isNumber := algorithms.RadixSort[T]()
+	if !isNumber {
+		sort = algorithms.MergeSort(cmp.Compare[T])
+		prim.Builtin(sort.Func)
+	}
+	return sorted(newStage(call, prim.APriori, in.stage), in, sort)
+}
+
+// SortFunc yields the elements in the order of compare, as std::stable_sort does.
+func SortFunc[T any](call prim.Call, in *Range, compare func(a, b T) int) *Range {
+	sort := algorithms.MergeSort(compare)
+	return sorted(newStage(call, prim.APriori, in.stage).calling(sort.Func), in, sort)
+}
+
+func sorted(s *stage, in *Range, sort prim.Algorithm) *Range {
+	return s.yields(in.elem, func(b *builder) *prim.Node { return b.sorted(sort, b.elements(in), in.elem) })
+}
+
+func (b *builder) sorted(sort prim.Algorithm, v *prim.Node, out *prim.Type) *prim.Node {
+	return b.Apply(sort, []*prim.Node{v}, nil, out)[0]
+}
+
+// SortBy yields the elements in the order of their keys, equal ones as they
+// came. Only keys and positions are sorted, so an element moves once.
+func SortBy[K cmp.Ordered](call prim.Call, in *Range, key *prim.Func) *Range {
+	order := ordering[K]()
+	return newStage(call, prim.APriori, in.stage).calling(key).yields(in.elem, func(b *builder) *prim.Node {
+		x := b.elements(in)
+		at, _ := order(b, b.Map(key, nil, x))
+		return b.Gather(x, at, nil)
+	})
+}
+
+// GroupBy yields a group for each key, in their order: SortBy, then a cut where the key changes.
+func GroupBy[K cmp.Ordered](call prim.Call, in *Range, key *prim.Func) *Groups {
+	order, same := ordering[K](), equivalent[K]()
+	s := newStage(call, prim.Discovered, in.stage).calling(key)
+	return s.cuts(in.elem, func(b *builder, eachElement bool) groups {
+		x := b.elements(in)
+		at, sortedKeys := order(b, b.Map(key, nil, x))
+		keys := s.yields(key.Out, func(*builder) *prim.Node { return sortedKeys() })
+		g := ChunkBy(call, keys, same).lower(b, eachElement)
+		g.x = b.On(g.x.Domain, b.Gather(x, at, nil))
+		return g
+	})
+}
+
+// A placed is a key and where it came from.
+type placed[K any] struct {
+	key K
+	at  int
+}
+
+// ordering returns the lowering of a stable sort of keys: their positions in
+// sorted order, and on demand the keys in that order.
+func ordering[K cmp.Ordered]() func(b *builder, keys *prim.Node) (at *prim.Node, sorted func() *prim.Node) {
+	if order, isNumber := algorithms.RadixOrder[K](); isNumber {
+		return func(b *builder, keys *prim.Node) (*prim.Node, func() *prim.Node) {
+			at := b.sorted(order, keys, prim.Int)
+			return at, func() *prim.Node { return b.Gather(keys, at, nil) }
+		}
+	}
+	sort := algorithms.MergeSort(func(a, b placed[K]) int { return cmp.Compare(a.key, b.key) })
+	prim.Builtin(sort.Func)
+	place := prim.Builtin(prim.Func2(func(key K, at int) placed[K] { return placed[K]{key, at} }))
+	keyOf := prim.Builtin(prim.Func1(func(p placed[K]) K { return p.key }))
+	positionOf := prim.Builtin(prim.Func1(func(p placed[K]) int { return p.at }))
+	return func(b *builder, keys *prim.Node) (*prim.Node, func() *prim.Node) {
+		pairs := b.sorted(sort, b.Map(place, nil, keys, b.Rank(keys.Domain)), place.Out)
+		return b.Map(positionOf, nil, pairs), func() *prim.Node { return b.Map(keyOf, nil, pairs) }
+	}
+}
+
+// equivalent returns whether cmp.Compare gives 0: ==, but that NaNs are equal.
+func equivalent[T cmp.Ordered]() *prim.Func {
+	return prim.Builtin(prim.Func2(func(a, b T) bool { return a == b || a != a && b != b }))
+}
