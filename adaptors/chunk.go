@@ -9,7 +9,7 @@ import (
 func Chunk(call prim.Call, in *Range, n int) *Groups {
 	return newStage(call, prim.APriori, in.stage).atLeast(1, "size", n).cuts(in.elem, func(b *builder, eachElement bool) groups {
 		switch x := b.elements(in); {
-		case !x.Domain.APriori:
+		case !x.Domain.APriori || b.Length(x.Domain).Op != prim.Const:
 			return b.chunkDiscovered(x, n)
 		case eachElement:
 			return b.chunkLanes(x, n)

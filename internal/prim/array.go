@@ -25,6 +25,9 @@ type Array struct {
 	Into   *Place // and does so here, if this is set
 }
 
+// checks reports whether making a can end the run with an error that isn't a panic.
+func (a *Array) checks() bool { return a.By != nil && a.By.Checks || a.Of != nil && a.Of.Checks }
+
 // A Place is memory of the user's. One of Data, Buffer and Read is set, unless Len is 0.
 type Place struct {
 	Len    int

@@ -65,7 +65,7 @@ func (g *Graph) add(n Node) *Node {
 
 // inherit works out what follows from n's inputs.
 func (n *Node) inherit() {
-	n.Checks, n.reach = n.Func != nil && n.Func.Checks || n.Array != nil && n.Array.By != nil && n.Array.By.Checks, 0
+	n.Checks, n.reach = n.Func != nil && n.Func.Checks || n.Array != nil && n.Array.checks(), 0
 	for _, in := range n.Inputs() {
 		n.Checks = n.Checks || in.Checks
 		n.reach = max(n.reach, in.reach)

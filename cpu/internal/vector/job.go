@@ -140,10 +140,13 @@ func (j *job) takeTurn() {
 	j.turns[i].spoilt = j.failed
 }
 
-// deliver copies the tile's elements to their place in out, as many as fit.
+// deliver copies the tile's elements to their place in out. If they don't all fit, that ends the run.
 func (j *job) deliver(store schedule.Store, out exec.Output) {
 	count := j.schedule.Carries[store.Count]
 	from, to := int(*j.slot(count.In)), min(int(*j.slot(count.Out)), out.Cap)
+	if int(*j.slot(count.Out)) > out.Cap {
+		j.crew.Stop()
+	}
 	if store.Size == 0 || from >= to {
 		return
 	}
