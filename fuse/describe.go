@@ -48,7 +48,9 @@ func (d describer) pass(p *exec.Pass, last bool) Pass {
 	}
 	for _, s := range d.stagesOf(p, last) {
 		pass.stages = append(pass.stages, d.stage(s))
-		pass.rules = appendNew(pass.rules, d.Rules[s]...)
+		for _, r := range d.Rules[s] {
+			pass.rules = appendNew(pass.rules, r.Name)
+		}
 	}
 	for _, a := range p.Reads {
 		pass.reads = append(pass.reads, array(a))

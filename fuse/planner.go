@@ -17,7 +17,7 @@ type planner struct {
 	sorts    map[*prim.Stage]bool // it is a sort that only one stage uses
 	producer map[*prim.Node]*prim.Stage
 	arrays   map[*prim.Node]*prim.Array
-	fired    map[*prim.Stage][]string
+	fired    map[*prim.Stage][]exec.Rule
 }
 
 func newPlanner(s exec.Settings, l *lifts, n *notes, stages []*prim.Stage) *planner {
@@ -30,7 +30,7 @@ func newPlanner(s exec.Settings, l *lifts, n *notes, stages []*prim.Stage) *plan
 	return &planner{
 		uses: uses, sorts: map[*prim.Stage]bool{},
 		Graph: new(prim.Graph), Settings: s, lifts: l, notes: n,
-		producer: map[*prim.Node]*prim.Stage{}, arrays: map[*prim.Node]*prim.Array{}, fired: map[*prim.Stage][]string{},
+		producer: map[*prim.Node]*prim.Stage{}, arrays: map[*prim.Node]*prim.Array{}, fired: map[*prim.Stage][]exec.Rule{},
 	}
 }
 

@@ -67,8 +67,11 @@ type Plan struct {
 	Results  []*prim.Node // each a Fold, the Len of a Result array, or another uniform int
 
 	Lifts []*Lift
-	Rules map[*prim.Stage][]string // those that fired at each stage
+	Rules map[*prim.Stage][]Rule // those that fired at each stage
 }
+
+// A Rule is one of the planner's, with the theorem in proofs/ that justifies it.
+type Rule struct{ Name, Theorem string }
 
 // A Lift is the outcome of lifting a func.
 type Lift struct {
