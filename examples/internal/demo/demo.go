@@ -1,0 +1,80 @@
+// Package demo is what the example programs share: their flags, their input
+// and their way of failing.
+package demo
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/rangefuse/rangefuse/gpu"
+	"github.com/rangefuse/rangefuse/ranges"
+)
+
+// A Demo is one run of an example.
+type Demo struct {
+	Context context.Context
+	File    string // to read: "-" is Stdin, and "" the example's own sample
+	Stdin   io.Reader
+	Stdout  io.Writer
+	Options []ranges.Option // of every query
+	Plan    bool            // whether to print each query's plan
+}
+
+// Main runs an example that makes its own data, and exits.
+func Main(run func(*Demo) error) { start(run, "", 0) }
+
+// MainWithFile runs an example that reads a file, and exits.
+func MainWithFile(run func(*Demo) error) {
+	start(run, " [FILE]\nFILE may be - for standard input. Without one, a small sample is read.", 1)
+}
+
+func start(run func(*Demo) error, operands string, files int) {
+	d := &Demo{Context: context.Background(), Stdin: os.Stdin, Stdout: os.Stdout}
+	flag.BoolVar(&d.Plan, "plan", false, "print the plan of each query")
+	onGPU := flag.Bool("gpu", false, "run on the GPU")
+	flag.Usage = func() {
+		fmt.Fprintf(os.Stderr, "usage: %s [flags]%s\n", name(), operands)
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	if flag.NArg() > files {
+		fmt.Fprintf(os.Stderr, "%s: unexpected argument %q\n", name(), flag.Arg(files))
+		flag.Usage()
+		os.Exit(2)
+	}
+	d.File = flag.Arg(0)
+	if *onGPU {
+		dev, err := gpu.Open()
+		exitOn(err)
+		d.Options = append(d.Options, ranges.On(dev))
+	}
+	exitOn(run(d))
+}
+
+func exitOn(err error) {
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name(), err)
+		os.Exit(1)
+	}
+}
+
+func name() string { return filepath.Base(os.Args[0]) }
+
+// Printf prints to d.Stdout.
+func (d *Demo) Printf(format string, args ...any) { fmt.Fprintf(d.Stdout, format, args...) }
+
+// Run runs q, after showing its plan if the flags ask for that.
+func Run[R any](d *Demo, q ranges.Query[R]) (result R, err error) {
+	if d.Plan {
+		plan, err := q.Plan(d.Options...)
+		if err != nil {
+			return result, err
+		}
+		d.Printf("%v\n", plan)
+	}
+	return q.Run(d.Context, d.Options...)
+}
