@@ -19,7 +19,7 @@ func (p *planner) Apply(a prim.Algorithm, in []*prim.Node, length *prim.Node, ou
 		a.Checks = a.Checks || v.Checks
 		a.In = append(a.In, p.whole(p.Stored(v, "the "+a.Method.String()+" of "+p.Stage.Name+" needs all of its input")))
 	}
-	if isSort(a.Method) {
+	if a.Method.Sorts() {
 		p.sorts[p.Stage] = p.uses[p.Stage] == 1
 		if length = p.Size(a.In[0]); p.topK[p.Stage] > 0 {
 			p.fire(topK)
@@ -37,10 +37,6 @@ func (p *planner) Apply(a prim.Algorithm, in []*prim.Node, length *prim.Node, ou
 		a.Out, results = append(a.Out, array), append(results, p.read(array))
 	}
 	return results
-}
-
-func isSort(m kernel.Method) bool {
-	return m == kernel.RadixSort || m == kernel.RadixOrder || m == kernel.MergeSort
 }
 
 // noteTopK lets a sort stop early if it is v, and all that is kept of it is s.

@@ -1,8 +1,10 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"unsafe"
 
@@ -42,28 +44,49 @@ type Operand struct {
 	Len  int
 }
 
-// algorithm runs a pass that is one. It needs all of its input, so it meets any failure in that.
+// algorithm runs a pass that is one. It needs all of its input, so after a
+// failure in that it has no output, and whatever reads that meets the failure.
 func (r *run) algorithm(p *Pass) error {
 	a := p.Algorithm
-	for _, in := range a.In {
-		if failed := r.arrays[in].failed; failed != nil {
-			return failed
-		}
-	}
 	size := r.arrays[a.In[0]].len
+	good, failed := r.firstFailure(a.In)
 	if a.Size != nil {
 		u, _ := r.evaluate(a.Size)
-		if u.failed != nil {
-			return u.failed
+		if size = u.int; u.failed != nil {
+			return r.fail(a, cmp.Or(failed, u.failed))
 		}
-		size = u.int
+	}
+	if failed != nil {
+		if a.Method.Tallies() { // so it may fail on an earlier element
+			failed = cmp.Or(r.typedGo(a, size, good), failed)
+		}
+		return r.fail(a, failed)
 	}
 	if p.Code != nil {
 		if err := r.routine(p, size); !errors.Is(err, ErrFault) {
 			return err
 		}
 	}
-	return r.typedGo(a, size)
+	err := r.typedGo(a, size, math.MaxInt)
+	if _, panicked := errors.AsType[*prim.Panic](err); panicked {
+		return r.fail(a, err)
+	}
+	return err
+}
+
+// firstFailure returns what ended the shortest of the arrays that ended early, and its length.
+func (r *run) firstFailure(arrays []*prim.Array) (n int, failed error) {
+	for _, a := range arrays {
+		if s := r.arrays[a]; s.failed != nil && (failed == nil || s.len < n) {
+			n, failed = s.len, s.failed
+		}
+	}
+	return n, failed
+}
+
+// fail ends the outputs of a before their first elements.
+func (r *run) fail(a *prim.Algorithm, failed error) error {
+	return cmp.Or(r.ctx.Err(), r.createAll(a.Out, nil, 0, func(s *storage) { s.failed = failed }))
 }
 
 func (r *run) routine(p *Pass, size int) error {
@@ -86,7 +109,8 @@ func (r *run) routine(p *Pass, size int) error {
 	return p.Code.Routine.Run(r.ctx, call)
 }
 
-func (r *run) typedGo(a *prim.Algorithm, size int) (err error) {
+// typedGo runs a on the CPU, on at most limit elements of each input.
+func (r *run) typedGo(a *prim.Algorithm, size, limit int) (err error) {
 	if err := r.bringAll(a.In, nil); err != nil {
 		return err
 	}
@@ -116,7 +140,7 @@ func (r *run) typedGo(a *prim.Algorithm, size int) (err error) {
 		},
 	}
 	for _, in := range a.In {
-		work.In = append(work.In, prim.Place{Data: r.arrays[in].host, Len: r.arrays[in].len})
+		work.In = append(work.In, prim.Place{Data: r.arrays[in].host, Len: min(r.arrays[in].len, limit)})
 	}
 	if r.InOrder && a.Method == kernel.ReduceByKey && len(a.In) > 1 {
 		r.Observe(a.In[1].Elem, work.In[1].Data, work.In[1].Len)

@@ -47,6 +47,12 @@ func (m Method) String() string {
 	return [...]string{"radix sort", "radix sort of positions", "merge sort", "merge", "hash table", "histogram", "last writer"}[m]
 }
 
+// Sorts reports whether m is a sort.
+func (m Method) Sorts() bool { return m <= MergeSort }
+
+// Tallies reports whether a sequential m would deal with each element before it read the next.
+func (m Method) Tallies() bool { return m >= ReduceByKey }
+
 // An Algorithm is a pass that applies a Method. It is immutable.
 type Algorithm struct {
 	Method  Method
