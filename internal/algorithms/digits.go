@@ -3,36 +3,28 @@ package algorithms
 import (
 	"math"
 	"math/bits"
-	"unsafe"
 
 	"golang.org/x/exp/constraints"
-
-	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
 type number interface {
 	constraints.Integer | constraints.Float
 }
 
-// ordinal maps numbers to unsigned integers of their width, in the order of
-// cmp.Less: every NaN is 0, and the two zeros are one. Tests of T cost nothing,
-// since each kind of number has its own instance.
-func ordinal[T number](x T) uint64 {
-	sign := uint64(1) << (8*unsafe.Sizeof(x) - 1)
+// ordinal maps numbers to integers in the order of cmp.Less: all NaNs are one,
+// as are the two zeros. Tests of T cost nothing, since each kind of number has
+// its own instance. It is just short enough to be inlined.
+func ordinal[T number](x T) int64 {
 	switch {
-	case T(1)/2 == 0 && T(0)-T(1) > 0:
-		return uint64(x)
+	case T(0)-T(1) > 0:
+		return int64(x) + math.MinInt64
 	case T(1)/2 == 0:
-		return uint64(x) + sign
+		return int64(x)
 	case x != x:
-		return 0
+		return math.MinInt64
 	}
-	raw := uint64(*(*uint32)(unsafe.Pointer(&x)))
-	if sign == 1<<63 {
-		raw = *(*uint64)(unsafe.Pointer(&x))
-	}
-	negative := -(raw / sign)
-	return sign + (raw&^sign ^ negative) - negative
+	raw := int64(math.Float64bits(float64(x)))
+	return raw&math.MaxInt64 ^ raw>>63 - raw>>63
 }
 
 const (
@@ -40,54 +32,44 @@ const (
 	radix     = 1 << digitBits
 )
 
-// A digit is digitBits bits of an ordinal, from shift up, once base is taken from it.
+// A digit is digitBits bits of an ordinal's distance from base, from shift up.
 type digit struct {
-	base  uint64
-	shift uint
+	base  int64
+	shift int
 }
 
-func (d digit) of(ordinal uint64) uint64 { return (ordinal - d.base) >> (d.shift % 64) % radix }
+func (d digit) of(ordinal int64) uint8 { return uint8(d.upward(ordinal)) }
+
+// upward returns the digit and all those above it.
+func (d digit) upward(ordinal int64) uint64 { return uint64(ordinal-d.base) >> (d.shift & 63) }
 
 // A spread is what a survey knows of some ordinals.
 type spread struct {
-	least, most uint64
-	varying     uint64 // the bits that aren't the same in all
+	least, most int64
+	varying     int64 // the bits that aren't the same in all
+	sorted      bool
 }
 
-// digitsOf returns digits enough to sort in, least significant first. There is at least one.
-func digitsOf[T number](w *prim.Work, t tiling, in []T) ([]digit, error) {
-	spreads := make([]spread, t.count())
-	if err := t.each(w, func(i, lo, hi int) { spreads[i] = survey(in[lo:hi], ordinal(in[0])) }); err != nil {
-		return nil, err
-	}
-	all := spread{least: math.MaxUint64}
-	for _, s := range spreads {
-		all = spread{min(all.least, s.least), max(all.most, s.most), all.varying | s.varying}
-	}
-	// Numbers on both sides of 0 vary in every bit, but their distances from the least may not.
-	distances := (uint64(1)<<bits.Len64(all.most-all.least) - 1) &^ (all.varying&-all.varying - 1)
-	plain, shifted := covering(all.varying, 0), covering(distances, all.least)
-	if len(shifted) < len(plain) {
-		return shifted, nil
-	}
-	return plain, nil
-}
-
-func survey[T number](in []T, first uint64) spread {
-	least, most, varying := first, first, uint64(0)
-	for _, x := range in {
+// survey looks at keys, of which there is at least one.
+func survey[T number](keys []T) spread {
+	first := ordinal(keys[0])
+	least, most, varying, falls := first, first, int64(0), 0
+	for _, x := range keys {
 		k := ordinal(x)
-		least, most, varying = min(least, k), max(most, k), varying|(k^first)
+		least, most, varying, falls = min(least, k), max(most, k), varying|(k^first), falls|bit(k < most)
 	}
-	return spread{least, most, varying}
+	return spread{least, most, varying, falls == 0}
 }
 
-// covering returns the fewest digits that hold the bits in mask, or one if there are none.
-func covering(mask, base uint64) (digits []digit) {
-	for mask != 0 || digits == nil {
-		shift := uint(bits.TrailingZeros64(mask))
-		digits = append(digits, digit{base, shift})
-		mask &^= (radix - 1) << shift
-	}
-	return digits
+// with returns the spread of two stretches, where the second starts with the last key of the first.
+func (s spread) with(next spread) spread {
+	return spread{min(s.least, next.least), max(s.most, next.most), s.varying | next.varying, s.sorted && next.sorted}
+}
+
+// leading returns the lowest of the n most significant digits that tell keys
+// apart, how many of those there are, and whether they tell all.
+func (s spread) leading(n int) (lowest digit, digits int, all bool) {
+	low, high := bits.TrailingZeros64(uint64(s.varying)), bits.Len64(uint64(s.most-s.least))
+	shift := max(low, high-n*digitBits)
+	return digit{s.least, shift}, (high - shift + digitBits - 1) / digitBits, shift == low
 }

@@ -48,14 +48,18 @@ type comparison[T any] func(a, b T) int
 
 func (c comparison[T]) less(x, y *T) bool { return c(*x, *y) < 0 }
 
+// interleave branches, as the func has just done, so that the next call needn't wait for this one.
 func (c comparison[T]) interleave(out []T, fromB []bool, a, b []T) (i, j int) {
 	for i < len(a) && j < len(b) {
-		heads := [2]*T{&a[i], &b[j]}
 		second := c(b[j], a[i]) < 0
-		if out[i+j] = *heads[bit(second)&1]; fromB != nil {
+		if fromB != nil {
 			fromB[i+j] = second
 		}
-		i, j = i+1-bit(second), j+bit(second)
+		if second {
+			out[i+j], j = b[j], j+1
+		} else {
+			out[i+j], i = a[i], i+1
+		}
 	}
 	return i, j
 }

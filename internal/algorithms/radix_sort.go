@@ -14,6 +14,12 @@ func RadixSort[T cmp.Ordered]() (a prim.Algorithm, ok bool) {
 	return prim.Algorithm{Method: kernel.RadixSort, Go: r.sort}, ok
 }
 
+// RadixOrder returns [kernel.RadixOrder], or false if T is no number.
+func RadixOrder[T cmp.Ordered]() (a prim.Algorithm, ok bool) {
+	r, ok := radixes[reflect.TypeFor[T]().Kind()]
+	return prim.Algorithm{Method: kernel.RadixOrder, Go: r.order}, ok
+}
+
 type radixSorts struct{ sort, order func(*prim.Work) error }
 
 // radixes has the sorts of each kind of number, which serve named types too.
@@ -28,67 +34,126 @@ var radixes = map[reflect.Kind]radixSorts{
 
 func radixOf[T number]() radixSorts {
 	return radixSorts{order: orderLeast[T], sort: func(w *prim.Work) error {
-		return sortLeast(w, natural[T]{}, func(out, in []T) error { return radixSort(w, out, in) })
+		return sortLeast(w, natural[T]{}, func(out, in []T) error { return radixSort(w, deck[T]{keys: out}, deck[T]{keys: in}) })
 	}}
 }
 
-// radixSort deals the numbers out by each digit in turn, least significant first.
-func radixSort[T number](w *prim.Work, out, in []T) error {
-	t := tile[T](w, len(in), streamTile)
-	digits, err := digitsOf(w, t, in)
+// orderLeast is sortLeast for positions.
+func orderLeast[T number](w *prim.Work) error {
+	out, err := output[int](w, w.Size)
+	if err != nil || w.Size == 0 {
+		return err
+	}
+	keys, at, err := shortlist(w, natural[T]{}, input[T](w, 0))
 	if err != nil {
 		return err
 	}
-	to, err := alternating(w, out, len(digits))
+	sorted, err := scratch[T](w, len(keys))
 	if err != nil {
 		return err
 	}
-	return rounds(w, t, digits, in, to, func(round int, from []T, lo, hi int, next *buckets) {
-		deal(to[round%2], from[lo:hi], digits[round], next)
-	})
+	return firstOf(w, out, len(keys), func(all []int) error { return radixSort(w, deck[T]{sorted, all}, deck[T]{keys, at}) })
 }
 
-// alternating returns where even and odd rounds write, such that the last writes out.
-func alternating[T any](w *prim.Work, out []T, rounds int) (to [2][]T, err error) {
-	if to[(rounds-1)%2] = out; rounds > 1 {
-		to[rounds%2], err = scratch[T](w, len(out))
+// A radixSorter has all workers deal keys into piles by their leading digit, and
+// again for any pile that is still large. Each other pile is then a task for one
+// worker, within its cache. So most keys go through memory only twice.
+type radixSorter[T number] struct {
+	w       *prim.Work
+	largest int       // pile that one worker takes
+	spare   deck[T]   // for a large pile
+	piles   []deck[T] // left for workers
+}
+
+// Piles are small enough to share out evenly, and to be soon sorted.
+const minPile, maxPile, pilesAWorker = 1 << 16, 1 << 21, 8
+
+// radixSort sorts in, which isn't empty, into out.
+func radixSort[T number](w *prim.Work, out, in deck[T]) error {
+	n := len(in.keys)
+	r := radixSorter[T]{w: w, largest: tile[byte](w, n, min(max(n/pilesAWorker/w.Workers, minPile), maxPile)).size}
+	if err := r.split(out, in); err != nil {
+		return err
 	}
-	return to, err
+	longest := 0
+	for _, pile := range r.piles {
+		longest = max(longest, len(pile.keys))
+	}
+	spares, err := out.like(w, longest*min(w.Workers, len(r.piles)))
+	if err != nil {
+		return err
+	}
+	return w.Each(len(r.piles), func(worker, i int) { r.piles[i].sort(spares.cut(worker*longest, (worker+1)*longest)) })
 }
 
-// buckets has a count or a position for each value of a digit.
-type buckets [radix]int
+// split fills out from in, such that sorting the piles that it notes will sort out.
+func (r *radixSorter[T]) split(out, in deck[T]) error {
+	t := tile[T](r.w, len(in.keys), streamTile)
+	s, err := surveyAll(r.w, t, in.keys)
+	if err != nil {
+		return err
+	}
+	if s.sorted {
+		return copyDeck(r.w, out, in)
+	}
+	by, _, all := s.leading(1)
+	ends, err := dealAll(r.w, t, out, in, by)
+	for i, lo := 0, 0; i < radix && err == nil && !all; i, lo = i+1, ends[i] {
+		err = r.note(out.cut(lo, ends[i]))
+	}
+	return err
+}
 
-// rounds is a stable counting sort for each digit. It tells move where a tile's
-// first number with each value of the digit goes in to[round%2].
-func rounds[T number](w *prim.Work, t tiling, digits []digit, from []T, to [2][]T, move func(round int, from []T, lo, hi int, next *buckets)) error {
+// note leaves a pile for a worker, or splits it if it is too large.
+func (r *radixSorter[T]) note(pile deck[T]) (err error) {
+	n := len(pile.keys)
+	if n <= r.largest {
+		if n > 1 {
+			r.piles = append(r.piles, pile)
+		}
+		return nil
+	}
+	if len(r.spare.keys) < n {
+		if r.spare, err = pile.like(r.w, n+n/8); err != nil { // the next is often much the same
+			return err
+		}
+	}
+	spare := r.spare.cut(0, n)
+	if err := copyDeck(r.w, spare, pile); err != nil {
+		return err
+	}
+	return r.split(pile, spare)
+}
+
+func copyDeck[T number](w *prim.Work, to, from deck[T]) error {
+	return tile[T](w, len(to.keys), streamTile).each(w, func(_, lo, hi int) { to.cut(lo, hi).copy(from.cut(lo, hi), lo) })
+}
+
+func surveyAll[T number](w *prim.Work, t tiling, keys []T) (spread, error) {
+	spreads := make([]spread, t.count())
+	err := t.each(w, func(i, lo, hi int) { spreads[i] = survey(keys[max(lo-1, 0):hi]) })
+	all := spreads[0]
+	for _, s := range spreads[1:] {
+		all = all.with(s)
+	}
+	return all, err
+}
+
+// dealAll is a stable counting sort by one digit. It returns where each bucket ends.
+func dealAll[T number](w *prim.Work, t tiling, out, in deck[T], by digit) (ends buckets, err error) {
 	tiles, err := scratch[buckets](w, t.count())
 	if err != nil {
-		return err
+		return ends, err
 	}
-	for round, d := range digits {
-		if err := t.each(w, func(i, lo, hi int) { tiles[i] = countDigits(from[lo:hi], d) }); err != nil {
-			return err
-		}
-		place(tiles)
-		if err := t.each(w, func(i, lo, hi int) { move(round, from, lo, hi, &tiles[i]) }); err != nil {
-			return err
-		}
-		from = to[round%2]
+	if err := t.each(w, func(i, lo, hi int) { countDigits(&tiles[i], in.keys[lo:hi], by) }); err != nil {
+		return ends, err
 	}
-	return nil
-}
-
-func countDigits[T number](in []T, d digit) (counts buckets) {
-	for _, x := range in {
-		counts[d.of(ordinal(x))]++
-	}
-	return counts
+	ends = place(tiles)
+	return ends, t.each(w, func(i, lo, hi int) { out.deal(in.cut(lo, hi), lo, by, &tiles[i]) })
 }
 
 // place turns counts into positions, in order of digit and then of tile.
-func place(tiles []buckets) {
-	var next buckets
+func place(tiles []buckets) (next buckets) {
 	for i := range tiles {
 		for d, n := range &tiles[i] {
 			next[d] += n
@@ -100,12 +165,5 @@ func place(tiles []buckets) {
 			tiles[i][d], next[d] = next[d], next[d]+n
 		}
 	}
-}
-
-func deal[T number](out, in []T, d digit, next *buckets) {
-	for _, x := range in {
-		at := &next[d.of(ordinal(x))]
-		out[*at] = x
-		*at++
-	}
+	return next
 }

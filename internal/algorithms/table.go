@@ -1,20 +1,11 @@
 package algorithms
 
-import (
-	"hash/maphash"
-	"math/bits"
-	"math/rand/v2"
-	"reflect"
-	"unsafe"
-
-	"golang.org/x/exp/constraints"
-
-	"github.com/rangefuse/rangefuse/internal/prim"
-)
+import "math/bits"
 
 // A table numbers distinct keys from 0, as it first sees them. It is open
-// addressing with linear probing. Its zero value is ready to use.
+// addressing with linear probing.
 type table[K comparable] struct {
+	lossy  uint64 // as in its hasher
 	keys   []K
 	hashes []uint64
 
@@ -33,15 +24,18 @@ func (t *table[K]) number(numbers []int, keys []K, hashes []uint64) {
 	t.grow(len(t.keys) + len(keys))
 	slots, mask := t.slots, uint64(len(t.slots)-1)
 	for i, hash := range hashes {
-		at := hash & mask
-		for slots[at] != 0 && (slots[at]^hash > numberMask || t.keys[slots[at]&numberMask-1] != keys[i]) {
-			at = (at + 1) & mask
+		for at := hash & mask; ; at = (at + 1) & mask {
+			slot := slots[at]
+			n := int(slot&numberMask) - 1
+			if slot == 0 {
+				n, t.keys, t.hashes = len(t.keys), append(t.keys, keys[i]), append(t.hashes, hash)
+				slots[at] = hash&^numberMask | uint64(n+1)
+			} else if slot^hash > numberMask || t.hashes[n] != hash || hash&t.lossy != 0 && t.keys[n] != keys[i] {
+				continue
+			}
+			numbers[i] = n
+			break
 		}
-		if slots[at] == 0 {
-			t.keys, t.hashes = append(t.keys, keys[i]), append(t.hashes, hash)
-			slots[at] = hash&^numberMask | uint64(len(t.keys))
-		}
-		numbers[i] = int(slots[at]&numberMask) - 1
 	}
 }
 
@@ -65,32 +59,4 @@ func (t *table[K]) grow(n int) {
 func (t *table[K]) reset() {
 	t.keys, t.hashes = t.keys[:0], t.hashes[:0]
 	clear(t.slots)
-}
-
-// A hasher sets hashes[i] to the hash of keys[i].
-type hasher[K comparable] func(hashes []uint64, keys []K)
-
-// newHasher returns one with a seed of its own, so that no input is always slow.
-func newHasher[K comparable]() hasher[K] {
-	if t := reflect.TypeFor[K](); reflect.Bool <= t.Kind() && t.Kind() <= reflect.Uintptr {
-		return [...]hasher[K]{1: hashBits[K, uint8](), 2: hashBits[K, uint16](), 4: hashBits[K, uint32](), 8: hashBits[K, uint64]()}[t.Size()]
-	}
-	seed := maphash.MakeSeed()
-	return func(hashes []uint64, keys []K) {
-		for i := range keys {
-			hashes[i] = maphash.Comparable(seed, keys[i])
-		}
-	}
-}
-
-// hashBits hashes keys that are equal only if they are the same U, without a call for each.
-func hashBits[K comparable, U constraints.Unsigned]() hasher[K] {
-	seed := rand.Uint64()
-	return func(hashes []uint64, keys []K) {
-		for i, key := range prim.Column[U](unsafe.Pointer(unsafe.SliceData(keys)), len(keys)) {
-			hi, lo := bits.Mul64(uint64(key)^seed, 0x9e3779b97f4a7c15)
-			hi, lo = bits.Mul64(hi^lo, 0xbf58476d1ce4e5b9)
-			hashes[i] = hi ^ lo
-		}
-	}
 }

@@ -24,7 +24,7 @@ type tallying[K comparable, V any] struct {
 	reduction[K, V]
 	w     *prim.Work
 	tiles tiling
-	hash  hasher[K]
+	hasher[K]
 	desks []*desk[K, V]
 }
 
@@ -46,7 +46,7 @@ const batchKeys = 256
 // cleanDesk returns the worker's desk, with no keys in its table.
 func (r *tallying[K, V]) cleanDesk(worker int) *desk[K, V] {
 	if n := min(batchKeys, r.tiles.size, r.tiles.n); r.desks[worker] == nil {
-		r.desks[worker] = &desk[K, V]{batch: make([]K, n), hashed: make([]uint64, n), numbers: make([]int, n)}
+		r.desks[worker] = &desk[K, V]{table: table[K]{lossy: r.lossy}, batch: make([]K, n), hashed: make([]uint64, n), numbers: make([]int, n)}
 	}
 	d := r.desks[worker]
 	d.reset()
