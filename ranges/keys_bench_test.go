@@ -49,7 +49,7 @@ func BenchmarkSort(b *testing.B) {
 
 	b.Run("top 100", func(b *testing.B) {
 		xs := drawn(benchKeys, (*rand.Rand).Uint32)
-		against(b, ranges.Sort(ranges.From(xs)).Take(100).Collect(), func() { slices.Min(xs) })
+		against(b, ranges.Sort(ranges.From(xs)).Take(100).Collect(), func() { slices.Sort(xs) })
 	})
 	byID := func(a, b padded) int { return cmp.Compare(a.id, b.id) }
 	record := func(r *rand.Rand) padded { return padded{id: r.Int32()} }
