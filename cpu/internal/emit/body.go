@@ -13,7 +13,9 @@ import (
 func (r *routine) begin() {
 	r.in(r.entry, func() x86.Reg {
 		zero := func() x86.Reg { return r.def(x86.MOVI, 4, x86.Imm(0)) }
-		if r.loop.Lanes != nil {
+		if r.loop.ByRow {
+			r.lane = r.def(x86.MOV, 8, scratch(int(schedule.RowStart)))
+		} else if r.loop.Lanes != nil {
 			r.lane = zero()
 		}
 		if len(r.loop.Faults) > 0 {
@@ -52,13 +54,35 @@ func (r *routine) end() {
 		set(r.loop.Widths, r.def(x86.MOVI, 4, x86.Imm(r.step)))
 	}
 	for _, v := range r.loop.Vars {
-		for part, x := range r.vars[v.Running] {
+		parts := r.vars[v.Running]
+		if v.Across != ir.Const && r.step > 1 {
+			parts = []x86.Reg{r.across(v.Across, v.Next.Type, parts)}
+		}
+		for part, x := range parts {
 			if !v.Serial {
 				r.store(scratch(v.Final.Offset+part*r.vector), v.Next.Type.Size(), v.Next.Type, x)
 			}
 		}
 	}
 	r.emit(x86.RET, 0)
+}
+
+// A held is a vector that is already in this register.
+type held x86.Reg
+
+// across returns a vector that starts with all lanes of parts, combined by o.
+func (r *routine) across(o ir.Op, t ir.Type, parts []x86.Reg) x86.Reg {
+	combine := func(x, y x86.Reg) x86.Reg {
+		return r.reg(op(o, &ir.Value{Op: ir.Input, Type: t, Ref: held(x)}, &ir.Value{Op: ir.Input, Type: t, Ref: held(y)}), 0)
+	}
+	x := parts[0]
+	for _, y := range parts[1:] {
+		x = combine(x, y)
+	}
+	for half := r.vector / 2; half >= t.Size(); half /= 2 {
+		x = combine(x, r.piece(x, half, half))
+	}
+	return x
 }
 
 // lanesIn returns how many lanes of a t one register holds.

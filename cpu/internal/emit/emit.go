@@ -52,7 +52,7 @@ func (o Options) Vectorizes(v *ir.Value) bool {
 type Object struct {
 	Code           []byte
 	Locate, Finish int
-	Steps          []int
+	Steps, Copies  []int
 
 	// A routine that returns with Paused set is not done, and goes on from
 	// Resume. That is how long loops let the runtime and cancellation in.
@@ -78,8 +78,12 @@ func Generate(s *schedule.Schedule, opts Options) (*Object, []x86.Inst) {
 	p := &program{Options: opts, machine: opts.registers(), pool: map[string]x86.Label{}}
 	p.machine.Spill = scratch(s.Scratch)
 	locate := p.routine(s.Locate)
+	all := s.Steps
+	if s.Copies != nil {
+		all = slices.Concat(all, s.Copies.Steps)
+	}
 	var steps []x86.Label
-	for _, step := range s.Steps {
+	for _, step := range all {
 		steps = append(steps, p.routine(step.Loop))
 	}
 	finish := p.routine(s.Finish)
@@ -94,6 +98,7 @@ func Generate(s *schedule.Schedule, opts Options) (*Object, []x86.Inst) {
 	for _, label := range steps {
 		o.Steps = append(o.Steps, at[label])
 	}
+	o.Steps, o.Copies = o.Steps[:len(s.Steps)], o.Steps[len(s.Steps):]
 	return o, p.insts
 }
 

@@ -107,6 +107,11 @@ func (r *routine) generate() []regalloc.Inst {
 		r.end()
 		return slices.Concat(r.entry.insts, r.prologue.insts)
 	}
+	if l.Spread != nil {
+		r.begin()
+		r.spread(l.Spread)
+		return slices.Concat(r.entry.insts, r.prologue.insts, r.at.insts)
+	}
 	hot, edge := specialize(l)
 	if !l.Scalar {
 		r.step = r.chooseStep(hot, edge)
@@ -134,13 +139,11 @@ func (r *routine) generate() []regalloc.Inst {
 	r.prefetch(hot)
 	r.body(hot)
 	r.emit(x86.LABEL, 0, test)
-	r.emit(x86.CMP, 8, r.lane, lastWhole)
-	r.emit(x86.J[x86.LessOrEqual], 0, hotStart)
+	r.jumpIf(r.lane, x86.LessOrEqual, lastWhole, hotStart)
 
 	r.at = newBlock(2)
 	if hasHead || r.step > 1 {
-		r.emit(x86.CMP, 8, r.lane, lanes)
-		r.emit(x86.J[x86.GreaterOrEqual], 0, done)
+		r.jumpIf(r.lane, x86.GreaterOrEqual, lanes, done)
 		r.emit(x86.LABEL, 0, edgeStart)
 		r.body(edge)
 		r.emit(x86.JMP, 0, test)

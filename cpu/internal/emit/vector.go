@@ -135,6 +135,8 @@ func (r *routine) vectorInput(v *ir.Value, part int) x86.Reg {
 			return r.reg(r.at.next[ref], part-1)
 		}
 		return r.vars[ref][part]
+	case held:
+		return x86.Reg(ref)
 	case lookup:
 		return r.lookup(ref, v.Args[0], part)
 	case schedule.Partner:

@@ -11,7 +11,9 @@ type end struct {
 	*builder
 	loop    *Loop
 	close   *kernel.Domain
-	before  *end // nil for the first
+	before  *end      // nil for the first
+	index   int       // how many came before
+	copies  *ir.Value // how many lanes of an Expand it has
 	lowerer ir.Rewriter
 }
 
@@ -23,7 +25,7 @@ func (b *builder) finish() *Loop {
 		if d.Kind == kernel.Close {
 			e.close, e.lowerer = d, ir.Rewriter{To: &b.Builder, Replace: e.replace}
 			e.run()
-			e = &end{builder: b, loop: l, before: e}
+			e = &end{builder: b, loop: l, before: e, index: e.index + 1}
 		}
 	}
 	set := func(s Slot, v *ir.Value) {
@@ -48,12 +50,15 @@ func (b *builder) finish() *Loop {
 // run does the kernel's work on e.
 func (e *end) run() {
 	for _, f := range e.faults {
-		if e.mayBeIn(f.Domain) {
+		if e.mayBeIn(f.Domain) && f.Domain.Kind != kernel.Expand {
 			e.loop.Faults = append(e.loop.Faults, e.and(e.in(f.Domain), e.lower(f.When)))
 		}
 	}
 	for i, s := range e.kernel.Stores {
-		if !e.mayBeIn(s.Domain) {
+		if s.Domain.Kind == kernel.Expand {
+			e.copies = e.leaveCopies(s.Domain, e.index)
+			continue
+		} else if !e.mayBeIn(s.Domain) {
 			continue
 		}
 		at := e.rank(s.Domain)
@@ -115,7 +120,9 @@ func (e *end) earlier(d *kernel.Domain) *end {
 }
 
 func (e *end) rank(d *kernel.Domain) *ir.Value {
-	if p := e.earlier(d); p != nil {
+	if p := e.earlier(d); p != nil && d.Kind == kernel.Expand {
+		return e.Op(ir.Add, p.rank(d), p.copies)
+	} else if p != nil {
 		return e.Op(ir.Add, p.rank(d), e.Convert(ir.ZeroExt, ir.I64, p.in(d)))
 	}
 	return e.count(d).in

@@ -25,7 +25,7 @@ func (b *builder) accumulate(t *task, like []*ir.Value, init []uint64, step func
 		now = append(now, b.loaded(v.Type, b.Input(inMemory(v.Type), Running{Final: c}, 0)))
 	}
 	for i, next := range step(now) {
-		t.Vars = append(t.Vars, Var{vars[i], init[i], b.stored(next)})
+		t.Vars = append(t.Vars, Var{Running: vars[i], Init: init[i], Next: b.stored(next)})
 	}
 	return final
 }
@@ -71,8 +71,12 @@ func (f *frame) fold(op *kernel.Operator, values []*ir.Value, keep *ir.Value) []
 	}
 	narrow, narrowed := f.narrowSums(op, each(values, f.forVectors))
 	partial, some := f.foldInto(t, narrow, narrowed, f.and(f.valid(), f.forVectors(keep)))
-	for i, v := range values {
-		partial[i] = f.Convert(ir.ZeroExt, v.Type, partial[i])
+	if fieldwise(op) {
+		for i, v := range values {
+			t.Vars[i].Across = op.Func.Results[i].Op
+			partial[i] = f.Convert(ir.ZeroExt, v.Type, f.read(narrowed[i].Type, Slot(t.Vars[i].Final.Offset).column(t)))
+		}
+		return partial
 	}
 	width := f.slot()
 	t.Widths = []Slot{width}

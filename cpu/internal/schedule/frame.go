@@ -16,9 +16,10 @@ type frame struct {
 	parent *frame    // that of the nearest ancestor to have one
 	lanes  *ir.Value // how many
 
-	lanesInTurn *ir.Value // the same, for a turn that can't wait for lanes to be written
-	slice       *slice    // nil if the lanes are packed
-	first       *ir.Value // a slice's lane 0 among the parent's
+	lanesInTurn *ir.Value  // the same, for a turn that can't wait for lanes to be written
+	slice       *slice     // nil if the lanes are packed
+	first       *ir.Value  // a slice's lane 0 among the parent's
+	expansion   *expansion // nil unless the domain is an Expand
 
 	lowerer   ir.Rewriter
 	splitter  ir.Rewriter
@@ -69,6 +70,9 @@ func (b *builder) frame(d *kernel.Domain) *frame {
 		f.lanesInTurn, f.counts[d] = f.lanes, b.newCarry(ir.I64, nil)
 	} else if f.parent, f.slice = b.frame(d.Parent), b.slices[d]; f.slice != nil {
 		f.placeSlice()
+	} else if d.Kind == kernel.Expand {
+		f.lowerer.Replace = f.replaceInCopies
+		f.placeCopies()
 	} else {
 		f.lanes = f.parent.tally(d)
 		f.lanesInTurn = f.lanes
@@ -85,7 +89,7 @@ func name(d *kernel.Domain) string {
 }
 
 func (f *frame) newTask(note string) *task {
-	return &task{Loop: Loop{Note: note, Lanes: f.lanes}, over: "over " + name(f.domain)}
+	return &task{Loop: Loop{Note: note, Lanes: f.lanes, ByRow: f.made.Row > 0}, over: "over " + name(f.domain), ofCopies: f.expansion != nil}
 }
 
 // lower returns the kernel's value v, for loops over f.
@@ -161,6 +165,8 @@ func (b *builder) membership(d *kernel.Domain) *ir.Value {
 			return b.and(b.live(d.Parent), b.Input(ir.Bool, kernel.Prev{Domain: runs.lanes}, 0, runs.member))
 		}
 		return b.and(b.live(d.Parent), d.Keep)
+	case kernel.Expand: // as its parent sees it
+		return b.and(b.live(d.Parent), b.not(b.isZero(d.Count)))
 	case kernel.Slice:
 		rank := b.Input(ir.I64, kernel.Rank{Domain: d.Parent}, 0)
 		s := b.slices[d]

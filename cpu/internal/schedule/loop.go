@@ -12,6 +12,9 @@ type Loop struct {
 	Note   string    // what it is for
 	Lanes  *ir.Value // a uniform I64, or nil for code that runs once
 	Scalar bool      // it runs one lane at a time; if not, all its operations have vector forms
+	ByRow  bool      // it starts at the lane in RowStart
+
+	Spread *Spread // a loop that has one does nothing else
 
 	Writes   []Write
 	InPlace  bool // Writes overwrite what they read
@@ -85,6 +88,18 @@ type Var struct {
 	Running
 	Init uint64
 	Next *ir.Value // not a Bool
+
+	// Across, unless it is Const, combines all lanes after the loop, and the result is first in Final.
+	Across ir.Op
+}
+
+// A Spread fills a loop's lanes, of which there are some, with Count copies of
+// the values of source lane 0, then those of source lane 1, and so on.
+type Spread struct {
+	Count  *ir.Value // an I32
+	Writes []Write
+	Starts *Column   // if set, it gets the I32 lane of the first copy, which may be in an earlier piece
+	Next   *Position // if set, the spread goes on from there
 }
 
 // A Scatter stores Value at Address where Guard holds.
@@ -98,8 +113,11 @@ func (l *Loop) Map(f func(*ir.Value) *ir.Value) *Loop {
 	c := *l
 	c.Faults, c.Writes = each(l.Faults, f), writes(l.Writes)
 	c.Packs = each(l.Packs, func(p Pack) Pack { return Pack{f(p.Keep), writes(p.Writes), p.Counts} })
-	c.Vars = each(l.Vars, func(v Var) Var { return Var{v.Running, v.Init, f(v.Next)} })
+	c.Vars = each(l.Vars, func(v Var) Var { return Var{v.Running, v.Init, f(v.Next), v.Across} })
 	c.Scatters = each(l.Scatters, func(s Scatter) Scatter { return Scatter{f(s.Address), f(s.Value), f(s.Guard)} })
+	if s := l.Spread; s != nil {
+		c.Spread = &Spread{f(s.Count), writes(s.Writes), s.Starts, s.Next}
+	}
 	return &c
 }
 

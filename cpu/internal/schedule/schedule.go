@@ -8,6 +8,8 @@
 package schedule
 
 import (
+	"slices"
+
 	"github.com/rangefuse/rangefuse/internal/ir"
 	"github.com/rangefuse/rangefuse/internal/kernel"
 )
@@ -24,9 +26,10 @@ type Slot int
 
 // The slots that every schedule has.
 const (
-	Faulted Slot = 8 * iota // not zero once a lane has faulted
-	Lanes                   // of the tile's root
-	Idle                    // what a load or store touches where its guard is false
+	Faulted  Slot = 8 * iota // not zero once a lane has faulted
+	Lanes                    // of the tile's root
+	RowStart                 // the lane at which loops that run a row at a time start; Lanes is then the row's end
+	Idle                     // what a load or store touches where its guard is false
 	fixedSlots
 )
 
@@ -41,7 +44,9 @@ type Schedule struct {
 
 	Locate *Loop // sets the Address of each View
 	Steps  []Step
-	Finish *Loop // given every carry, runs the lanes of Close domains and sets the results
+	Row    int     // unless 0, the Steps are run for each row of this width in turn
+	Copies *Copies // nil unless the kernel has an Expand
+	Finish *Loop   // given every carry, runs the lanes of Close domains and sets the results
 
 	Stores []Store
 	Totals []Total
@@ -108,6 +113,9 @@ type Stop struct {
 type Options struct {
 	Tile       int // lanes, or 0 for as many as TileBytes hold
 	TileBytes  int
+	PieceBytes int // of the output of an Expand
+	RowTile    int // the most lanes in a tile of rows, unless one row has more
+	WideRow    int // the least width at which steps run a row at a time
 	VectorSize int
 	Vectorizes func(*ir.Value) bool // whether an operation has a vector form
 }
@@ -127,7 +135,8 @@ type builder struct {
 	uniforms  Uniforms
 	faults    []kernel.Fault // those that can happen
 	accounts  []*account
-	goals     []*task // the tasks that are wanted for their own sake
+	rows      []*ir.Value // the kernel's Rows, each after those that it uses
+	goals     []*task     // the tasks that are wanted for their own sake
 }
 
 // Make schedules k.
@@ -146,7 +155,7 @@ func Make(k *kernel.Kernel, opts Options) *Schedule {
 	for range k.Params {
 		s.Params = append(s.Params, b.slot())
 	}
-	b.count(k.Domains[0])
+	b.frame(k.Domains[0]).foldRows()
 
 	for _, f := range k.Faults {
 		if f.When = b.withoutEmptyGroups(f.When, f.Domain); !f.When.IsConst(0) {
@@ -163,7 +172,11 @@ func Make(k *kernel.Kernel, opts Options) *Schedule {
 		s.Stops = append(s.Stops, Stop{b.want(b.count(stop.Domain)), stop.Count})
 	}
 	s.Finish = b.finish()
-	s.Steps = order(b.goals)
+	todo := needed(b.goals)
+	s.Steps = order(slices.DeleteFunc(slices.Clone(todo), func(t *task) bool { return t.ofCopies }))
+	if s.Copies != nil {
+		s.Copies.Steps = order(slices.DeleteFunc(todo, func(t *task) bool { return !t.ofCopies }))
+	}
 
 	for _, v := range s.Views {
 		from, to := v.Span(s.Tile)

@@ -13,12 +13,12 @@ import (
 func TestKernelsTakeFewSteps(t *testing.T) {
 	want := map[string]string{
 		"compact":            "vector, turn",
-		"sum":                "vector, scalar, turn in any order",
+		"sum":                "vector, turn in any order",
 		"restride":           "vector, turn, vector",
 		"wordlens":           "vector, turn, vector",
 		"wordmean":           "vector, turn",
 		"scanfilter":         "vector, turn, vector, turn",
-		"stats":              "vector, scalar, turn",
+		"stats":              "vector, turn",
 		"hash of each group": "vector, turn, vector, scalar",
 	}
 	opts := Options{TileBytes: 1 << 17, VectorSize: 32, Vectorizes: func(v *ir.Value) bool { return !guarded(v) }}

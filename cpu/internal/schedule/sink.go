@@ -81,22 +81,23 @@ func (b *builder) store(s kernel.Store) Store {
 	f := b.frame(s.Domain)
 	made := Store{Address: b.slot(), Cap: b.slot(), Result: b.slot(), Count: b.want(b.count(s.Domain))}
 	t := f.newTask("lay out the output")
-	switch {
-	case len(s.Fields) == 0:
+	if len(s.Fields) == 0 {
 		return made
+	}
+	switch words := b.words(s); {
 	case s.At != nil:
 		t.Note, t.Scalar = "scatter", true
 		values := each(s.Values, func(v *ir.Value) *ir.Value { return f.forScalars(f.lowerEarly(v)) })
 		b.scatter(&t.Loop, s, made, f.forScalars(f.lowerEarly(s.At)), values, b.Bool(true))
-	case len(s.Fields) == 1 && s.Size == s.Fields[0].Type.Size():
-		c := f.column(f.lowerEarly(b.stored(s.Values[0]))).Ref.(Column)
+	case len(words) == 1:
+		c := f.column(f.lowerEarly(words[0])).Ref.(Column)
 		made.Size, made.Staged, t = s.Size, c.Offset, c.from
 	default:
 		c := b.newColumn(s.Size, t)
 		made.Size, made.Staged = s.Size, c.Offset
-		for i, word := range b.words(s, each(s.Values, f.lower)) {
+		for i, word := range words {
 			if word != nil {
-				b.write(t, Column{Offset: c.Offset + i*word.Type.Size(), Stride: s.Size}, f.forVectors(word))
+				b.write(t, Column{Offset: c.Offset + i*word.Type.Size(), Stride: s.Size}, f.forVectors(f.lower(word)))
 			}
 		}
 	}
@@ -105,11 +106,14 @@ func (b *builder) store(s kernel.Store) Store {
 }
 
 // words joins an element's fields into the widest integers that tile it. A word of only padding is nil.
-func (b *builder) words(s kernel.Store, values []*ir.Value) []*ir.Value {
+func (b *builder) words(s kernel.Store) []*ir.Value {
+	if s.Size == s.Fields[0].Type.Size() {
+		return []*ir.Value{b.stored(s.Values[0])}
+	}
 	size := min(s.Size&-s.Size, 8)
 	t, words := intOfSize(size), make([]*ir.Value, s.Size/size)
 	for i, field := range s.Fields {
-		v := b.Convert(ir.Bitcast, intOfSize(field.Type.Size()), b.stored(values[i]))
+		v := b.Convert(ir.Bitcast, intOfSize(field.Type.Size()), b.stored(s.Values[i]))
 		v = b.Convert(ir.ZeroExt, t, v)
 		if shift := 8 * (field.Offset % size); shift > 0 {
 			v = b.Op(ir.Shl, v, b.Const(t, uint64(shift)))
@@ -134,7 +138,7 @@ func (b *builder) scatter(l *Loop, s kernel.Store, to Store, at *ir.Value, value
 // lowerEarly lowers a value that is only to be stored. If it is cheap, an
 // earlier frame computes it, and what is packed is then the output itself.
 func (f *frame) lowerEarly(v *ir.Value) *ir.Value {
-	if f.parent == nil || v.Op == ir.SignExt || v.Op == ir.ZeroExt {
+	if f.parent == nil || f.expansion != nil || v.Op == ir.SignExt || v.Op == ir.ZeroExt {
 		return f.lower(v)
 	}
 	const cheap = 12

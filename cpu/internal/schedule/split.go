@@ -10,16 +10,20 @@ func (f *frame) forVectors(v *ir.Value) *ir.Value { return f.splitter.Value(v) }
 func (f *frame) forScalars(v *ir.Value) *ir.Value {
 	const little = 3
 	v = f.forVectors(v)
-	work := 0
-	for _, x := range ir.Order(v) {
-		if x.Op != ir.Input && !f.uniforms.Has(x) {
-			work++
-		}
-	}
-	if work <= little {
+	if f.work(v) <= little {
 		return v
 	}
 	return f.column(v)
+}
+
+// work counts the operations that v takes on each lane.
+func (b *builder) work(v *ir.Value) (operations int) {
+	for _, x := range ir.Order(v) {
+		if x.Op != ir.Input && !b.uniforms.Has(x) {
+			operations++
+		}
+	}
+	return operations
 }
 
 func (f *frame) split(v *ir.Value) *ir.Value {

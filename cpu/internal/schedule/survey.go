@@ -18,6 +18,8 @@ func (b *builder) survey() {
 		}
 		if d.Kind == kernel.Filter {
 			roots = append(roots, d.Keep)
+		} else if d.Kind == kernel.Expand {
+			roots = append(roots, d.Count)
 		}
 	}
 	written := 0
@@ -38,7 +40,8 @@ func (b *builder) survey() {
 	}
 
 	strides := make([]int, len(k.Params))
-	for _, v := range ir.Order(roots...) {
+	values := ir.Order(roots...)
+	for _, v := range values {
 		if d := positional(v); d != nil {
 			b.dense[open(d)] = true
 		} else if param, stride := viewed(v); param != nil {
@@ -52,6 +55,7 @@ func (b *builder) survey() {
 	if b.made.Tile = min(b.Tile, MaxTile); b.Tile <= 0 {
 		b.made.Tile = min(max(b.TileBytes/max(read, written, 1)&^(MaxStep-1), MaxStep), MaxTile)
 	}
+	b.surveyRows(values)
 }
 
 // open returns the domain that has d's lanes, but for those that Close domains add.

@@ -13,6 +13,7 @@ type task struct {
 	over     string // the lanes, for people
 	carries  []int  // those of a turn
 	anyOrder bool
+	ofCopies bool // it runs over the lanes of an Expand
 
 	after  []*task // these must be done
 	beside []*task // these must be done, or share the turn
@@ -20,12 +21,12 @@ type task struct {
 	done   bool
 }
 
-// order groups the tasks behind goals into steps. It puts off each turn until
+// order groups tasks into steps. It puts off each turn until
 // nothing else can run, so that there are few. A func's loop waits until faults
 // that are known have been found, since on their garbage it might never end.
-func order(goals []*task) []Step {
+func order(todo []*task) []Step {
 	var steps []Step
-	for todo := needed(goals); len(todo) > 0; {
+	for len(todo) > 0 {
 		i := slices.IndexFunc(todo, func(t *task) bool { return t.ready() && t.carries == nil && !t.slow })
 		if i < 0 {
 			i = slices.IndexFunc(todo, func(t *task) bool { return t.ready() && t.carries == nil })
@@ -99,7 +100,7 @@ func (t *task) ready() bool {
 }
 
 func (t *task) joins(other *task) bool {
-	return t.carries == nil && t.Lanes == other.Lanes && t.Scalar == other.Scalar && t.slow == other.slow
+	return t == other || t.Spread == nil && other.Spread == nil && t.carries == nil && t.Lanes == other.Lanes && t.Scalar == other.Scalar && t.slow == other.slow
 }
 
 func nextTurn(todo []*task) (turn []*task) {
@@ -113,7 +114,7 @@ func nextTurn(todo []*task) (turn []*task) {
 }
 
 func merge(group []*task) Step {
-	step := Step{Loop: &Loop{Lanes: group[0].Lanes, Scalar: group[0].Scalar}, AnyOrder: true}
+	step := Step{Loop: &Loop{Lanes: group[0].Lanes, Scalar: group[0].Scalar, ByRow: group[0].ByRow, Spread: group[0].Spread}, AnyOrder: true}
 	var notes []string
 	for _, t := range group {
 		step.absorb(&t.Loop)

@@ -29,6 +29,7 @@ type Crew struct {
 	ticket  atomic.Int64
 	stopped atomic.Bool
 	queued  atomic.Int32 // len(ready)
+	spare   atomic.Int32 // workers that have nothing to do
 	helpers sync.WaitGroup
 
 	mu      sync.Mutex
@@ -44,12 +45,35 @@ type Crew struct {
 func (c *Crew) Run(ctx context.Context, from, to int) int {
 	c.changed.L = &c.mu
 	c.ticket.Store(int64(from))
-	for range min(c.Workers, to-from) - 1 {
-		c.helpers.Go(func() { c.work(ctx, to) })
+	helpers := max(min(c.Workers, to-from)-1, 0)
+	c.spare.Store(int32(c.Workers - 1 - helpers))
+	for range helpers {
+		c.Go(func() { c.work(ctx, to) })
 	}
 	c.work(ctx, to)
-	c.helpers.Wait()
+	c.Wait()
 	return min(int(c.ticket.Load()), to)
+}
+
+// Reserve reports whether a worker has nothing to do. If so the caller must give it work, by Go.
+func (c *Crew) Reserve() bool {
+	spare := c.spare.Load()
+	return spare > 0 && c.spare.CompareAndSwap(spare, spare-1)
+}
+
+// Go has a reserved worker call do.
+func (c *Crew) Go(do func()) {
+	c.helpers.Go(func() {
+		do()
+		c.spare.Add(1)
+	})
+}
+
+// Wait returns when all calls that Go began have. Meanwhile the caller counts as a spare worker.
+func (c *Crew) Wait() {
+	c.spare.Add(1)
+	c.helpers.Wait()
+	c.spare.Add(-1)
 }
 
 // Stop keeps more tiles from beginning.

@@ -33,6 +33,13 @@ func (s *sweep) hire() tiles.Job {
 	return j
 }
 
+// dismiss keeps j for a later run.
+func (j *job) dismiss() {
+	pool := &j.jobs
+	j.sweep = nil
+	pool.Put(j)
+}
+
 func (j *job) slot(s schedule.Slot) *uint64 { return (*uint64)(unsafe.Pointer(&j.memory[s])) }
 
 // call runs a routine to its end, unless the run is abandoned at one of its pauses.
@@ -66,6 +73,9 @@ func (j *job) Begin(tile int) {
 
 func (j *job) Run() (done bool) {
 	s := j.schedule
+	if s.Row > 0 {
+		j.runRows()
+	}
 	for j.step < len(s.Steps) {
 		switch step, turn := &s.Steps[j.step], &j.turns[j.step]; {
 		case step.Carries == nil:
@@ -89,7 +99,15 @@ func (j *job) Run() (done bool) {
 		return true
 	}
 	for i, store := range s.Stores {
-		j.deliver(store, j.window.Outputs[i])
+		count := s.Carries[store.Count]
+		if from, to := int(*j.slot(count.In)), int(*j.slot(count.Out)); s.Copies != nil {
+			j.makeCopies(from, to)
+		} else {
+			j.deliver(store, j.window.Outputs[i], from, to)
+			if to > j.window.Outputs[i].Cap {
+				j.crew.Stop()
+			}
+		}
 	}
 	for _, stop := range s.Stops {
 		if int(*j.slot(s.Carries[stop.Count].Out)) >= j.limit(stop.Limit) {
@@ -97,6 +115,18 @@ func (j *job) Run() (done bool) {
 		}
 	}
 	return true
+}
+
+// runRows runs all steps on one row, then on the next. None is a turn.
+func (j *job) runRows() {
+	start, end := j.slot(schedule.RowStart), j.slot(schedule.Lanes)
+	for lanes, row := *end, uint64(0); row < lanes; row = *end {
+		*start, *end = row, min(row+uint64(j.schedule.Row), lanes)
+		for _, entry := range j.object.Steps {
+			j.call(entry)
+		}
+	}
+	j.step = len(j.schedule.Steps)
 }
 
 // aim tells the code where the outputs are.
@@ -140,19 +170,14 @@ func (j *job) takeTurn() {
 	j.turns[i].spoilt = j.failed
 }
 
-// deliver copies the tile's elements to their place in out. If they don't all fit, that ends the run.
-func (j *job) deliver(store schedule.Store, out exec.Output) {
-	count := j.schedule.Carries[store.Count]
-	from, to := int(*j.slot(count.In)), min(int(*j.slot(count.Out)), out.Cap)
-	if int(*j.slot(count.Out)) > out.Cap {
-		j.crew.Stop()
-	}
-	if store.Size == 0 || from >= to {
+// deliver copies the staged elements to places from to to-1 in out, as many as fit.
+func (j *job) deliver(store schedule.Store, out exec.Output, from, to int) {
+	if to = min(to, out.Cap); store.Size == 0 || from >= to {
 		return
 	}
 	src := j.memory[store.Staged:][:(to-from)*store.Size]
 	dst := native.Bytes(out.Addr+uintptr(from*store.Size), len(src))
-	if min(out.Cap, j.window.To) >= streamBytes/store.Size {
+	if min(out.Cap, max(j.window.To, to)) >= streamBytes/store.Size {
 		native.Stream(dst, src)
 	} else {
 		copy(dst, src)

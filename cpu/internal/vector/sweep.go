@@ -91,6 +91,11 @@ func (s *sweep) finish(p *exec.Progress) {
 	}
 	j.aim()
 	j.call(s.object.Finish)
+	if s.schedule.Copies != nil {
+		store := s.schedule.Stores[0]
+		j.makeCopies(int(s.carries[store.Count]), int(*j.slot(store.Result)))
+		s.crew.Wait()
+	}
 	for _, store := range s.schedule.Stores {
 		p.Stored = append(p.Stored, int(*j.slot(store.Result)))
 	}
@@ -105,9 +110,7 @@ func (s *sweep) finish(p *exec.Progress) {
 
 func (s *sweep) Close() {
 	for _, idle := range s.crew.Idle() {
-		j := idle.(*job)
-		j.sweep = nil
-		s.jobs.Put(j)
+		idle.(*job).dismiss()
 	}
 	s.crew = tiles.Crew{}
 }

@@ -11,6 +11,11 @@ const (
 	streamBytes = 8 << 20 // an output this large won't be in the cache when it is next read
 	loopBudget  = 1 << 15 // rounds of a func's loop between pauses
 	cachedCodes = 256
+
+	pieceBytes    = 16 << 10 // of copies, so that they stay in L1
+	piecesToShare = 256      // fewer aren't worth waking a goroutine and copying scratch for
+	rowTile       = 8 << 10  // lanes
+	wideRow       = 48
 )
 
 // tileBytes is a tile's input or output, sized so that its columns stay in L2 too.
@@ -22,5 +27,8 @@ func (isa ISA) emitting() emit.Options {
 
 func (isa ISA) scheduling(tile int) schedule.Options {
 	o := isa.emitting()
-	return schedule.Options{Tile: tile, TileBytes: tileBytes[isa], VectorSize: o.VectorSize(), Vectorizes: o.Vectorizes}
+	return schedule.Options{
+		Tile: tile, TileBytes: tileBytes[isa], PieceBytes: pieceBytes, RowTile: rowTile, WideRow: wideRow,
+		VectorSize: o.VectorSize(), Vectorizes: o.Vectorizes,
+	}
 }

@@ -22,6 +22,12 @@ func TestKernelsMatchTheReference(t *testing.T) {
 	onEachISA(t, func(t *testing.T, b Backend) { kerneltest.Check(t, b) })
 }
 
+func TestExpansionsAndRowsMatchTheReference(t *testing.T) {
+	onEachISA(t, func(t *testing.T, b Backend) {
+		kerneltest.CheckCases(t, b, slices.Concat(kerneltest.Expansions(), kerneltest.Rows()))
+	})
+}
+
 func TestEveryKernelHasAListingOnAnyMachine(t *testing.T) {
 	for isa, register := range map[ISA]string{AVX2: "ymm", AVX512: "zmm"} {
 		for i, c := range kerneltest.Cases() {

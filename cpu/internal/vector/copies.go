@@ -1,0 +1,54 @@
+package vector
+
+import "encoding/binary"
+
+// makeCopies stores the elements of an Expand whose places in the output are from to to-1.
+func (j *job) makeCopies(from, to int) {
+	next := j.schedule.Copies.Next
+	*j.slot(next.Lane), *j.slot(next.Made) = 0, 0
+	j.makePieces(from, min(to, j.window.Outputs[0].Cap))
+}
+
+// makePieces goes on from the present position. While much is left and a
+// worker has nothing to do, it gives that worker half.
+func (j *job) makePieces(from, to int) {
+	c := j.schedule.Copies
+	for from < to && !j.failed && !j.abandoned() {
+		if to-from >= piecesToShare*c.Piece && j.crew.Reserve() {
+			half := from + (to-from)/2
+			j.share(half-from, half, to)
+			to = half
+		}
+		n := min(c.Piece-from%c.Piece, to-from)
+		*j.slot(c.Lanes) = uint64(n)
+		for _, entry := range j.object.Copies {
+			j.call(entry)
+		}
+		j.deliver(j.schedule.Stores[0], j.window.Outputs[0], from, from+n)
+		from += n
+	}
+}
+
+// share has a reserved worker make the copies that start so many past the present position.
+func (j *job) share(past, from, to int) {
+	twin := j.hire().(*job)
+	copy(twin.memory, j.memory)
+	j.crew.Go(func() {
+		defer twin.dismiss()
+		twin.skip(past)
+		twin.makePieces(from, to)
+	})
+}
+
+// skip moves the position past n copies.
+func (j *job) skip(n int) {
+	c := j.schedule.Copies
+	lane, made := j.slot(c.Next.Lane), j.slot(c.Next.Made)
+	for *made += uint64(n); ; *lane++ {
+		count := uint64(binary.LittleEndian.Uint32(j.memory[c.Counts+4*int(*lane):]))
+		if *made < count {
+			return
+		}
+		*made -= count
+	}
+}
