@@ -69,14 +69,13 @@ type Step struct {
 
 // A View is input that the root reads at a fixed stride. Loops read it like
 // any column, edges and all, so where that would leave the param's extent, the
-// runner copies what lies inside to Spare and points Address there.
+// runner copies what lies inside to spare memory and points Address there.
 type View struct {
 	Param   int
 	Address Slot // of lane 0
 	Stride  int
 	Low     int // each lane reads from Low
 	High    int // to High bytes past its own address
-	Spare   int
 }
 
 // Span returns the bytes, counted from lane 0, that loops over n lanes may read.
@@ -176,11 +175,6 @@ func Make(k *kernel.Kernel, opts Options) *Schedule {
 	s.Steps = order(slices.DeleteFunc(slices.Clone(todo), func(t *task) bool { return t.ofCopies }))
 	if s.Copies != nil {
 		s.Copies.Steps = order(slices.DeleteFunc(todo, func(t *task) bool { return !t.ofCopies }))
-	}
-
-	for _, v := range s.Views {
-		from, to := v.Span(s.Tile)
-		v.Spare = b.reserve(to - from)
 	}
 	b.reserve(MaxStep * maxDenseStep * 8) // what a Slice may read past the last column
 	return s

@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/rangefuse/rangefuse/cpu/internal/native"
@@ -13,6 +14,7 @@ import (
 type job struct {
 	*sweep
 	memory     []byte
+	spares     [][]byte // for each View, once a tile has lain at an end of it
 	tile, step int
 	failed     bool // it only takes its turns, so that no other tile waits for ever
 }
@@ -23,9 +25,9 @@ func (s *sweep) hire() tiles.Job {
 	if j == nil {
 		const line = 64
 		memory := make([]byte, s.object.Scratch+line)
-		j = &job{memory: memory[-uintptr(unsafe.Pointer(&memory[0]))%line:]}
+		j = &job{memory: memory[-uintptr(unsafe.Pointer(&memory[0]))%line:], spares: make([][]byte, len(s.schedule.Views))}
 	}
-	*j = job{sweep: s, memory: j.memory}
+	*j = job{sweep: s, memory: j.memory, spares: j.spares}
 	*j.slot(schedule.Faulted), *j.slot(s.object.Paused) = 0, 0
 	for i, slot := range s.schedule.Params {
 		*j.slot(slot) = s.args[i].Bits
@@ -66,8 +68,8 @@ func (j *job) Begin(tile int) {
 	*j.slot(root.In), *j.slot(root.Out), *j.slot(schedule.Lanes) = uint64(from), uint64(from+n), uint64(n)
 	j.aim()
 	j.call(j.object.Locate)
-	for _, v := range s.Views {
-		j.confine(v, n)
+	for i, v := range s.Views {
+		j.confine(v, n, &j.spares[i])
 	}
 }
 
@@ -139,14 +141,15 @@ func (j *job) aim() {
 
 // confine keeps loops over n lanes from reading outside v's memory: at either
 // end of it they get a copy, with room around it.
-func (j *job) confine(v *schedule.View, n int) {
+func (j *job) confine(v *schedule.View, n int, kept *[]byte) {
 	arg, address := j.args[v.Param], j.slot(v.Address)
 	low, high := v.Span(n)
 	start := int(*address-arg.Bits) + low // counted from the start of the memory
 	if 0 <= start && start <= arg.Extent-(high-low) {
 		return
 	}
-	spare := j.memory[v.Spare:][:high-low]
+	spare := slices.Grow((*kept)[:0], high-low)[:high-low]
+	*kept = spare
 	if -len(spare) < start && start < arg.Extent {
 		copy(spare[max(-start, 0):], native.Bytes(uintptr(arg.Bits), arg.Extent)[max(start, 0):])
 	}
