@@ -15,6 +15,7 @@ package emit
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -80,6 +81,9 @@ type Options struct {
 
 // Generate returns the CUDA for k.
 func Generate(k *kernel.Kernel, target Target, options Options) (*Code, error) {
+	if hasRowsOrCopies(k) {
+		return nil, errors.New("gpu: there is no code for rows or copies")
+	}
 	e := &emitter{
 		unaligned: options.Unaligned,
 		code:      Code{Align: make([]uint64, len(k.Params))},
