@@ -1,9 +1,7 @@
 package fuse
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -42,9 +40,6 @@ func needsCode(pass *exec.Pass) bool {
 
 // generateKernel returns why the target can't run pass, which may then have the host's code.
 func (p *planner) generateKernel(pass *exec.Pass) error {
-	if os.Getenv("RF_SHAPES") != "1" && slices.ContainsFunc(pass.Nodes, func(n *prim.Node) bool { return n.Op == prim.Row || n.Domain.Kind == prim.Expand }) {
-		return errors.New("no target generates code for rows or copies")
-	}
 	k, params, err := flatten(pass, p.lifts)
 	if err != nil {
 		return err
