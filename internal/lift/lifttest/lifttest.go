@@ -1,0 +1,110 @@
+// Package lifttest gives the tests of lifting every target that the machine
+// has, each counting its faults. A fault is repaired by Go loops, so a test that
+// looked only at results couldn't tell that generated code had given up.
+package lifttest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/rangefuse/rangefuse/cpu"
+	"github.com/rangefuse/rangefuse/gpu"
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// Lifts is whether this build turns funcs into generated code.
+var Lifts = runtime.GOARCH == "amd64" && os.Getenv("RANGEFUSE_LIFT") != "off"
+
+// A Target is one for package ranges.
+type Target struct {
+	Name             string
+	Generates, IsGPU bool
+
+	backend exec.Backend
+	faults  atomic.Int64
+}
+
+var openGPU = sync.OnceValues(gpu.Open)
+
+// Targets returns Go loops, each set of vector instructions, and the GPU if
+// there is one. With RANGEFUSE_REQUIRE_GPU=1 there must be.
+func Targets(t testing.TB) (targets []*Target) {
+	t.Helper()
+	devices := []exec.Target{cpu.Device{MaxISA: cpu.GoLoops}, cpu.Device{MaxISA: cpu.AVX2}, cpu.Device{}}
+	if d, err := openGPU(); err == nil {
+		devices = append(devices, d)
+	} else if !errors.Is(err, gpu.ErrNoDevice) || os.Getenv("RANGEFUSE_REQUIRE_GPU") == "1" {
+		t.Fatal(err)
+	}
+	for i, d := range devices {
+		b, err := d.Backend(exec.Seal[exec.Backend]{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if i == 0 || b.Name() != targets[len(targets)-1].Name {
+			targets = append(targets, &Target{Name: b.Name(), Generates: i > 0, IsGPU: b.Memory() != nil, backend: b})
+		}
+	}
+	return targets
+}
+
+// Faults returns how many passes have faulted on t.
+func (t *Target) Faults() int { return int(t.faults.Load()) }
+
+// Backend implements exec.Target.
+func (t *Target) Backend(exec.Seal[exec.Backend]) (exec.Backend, error) {
+	if t.IsGPU {
+		return device{t.backend, t}, nil
+	}
+	return host{t.backend.(exec.Host), t}, nil
+}
+
+type (
+	host struct {
+		exec.Host
+		target *Target
+	}
+	device struct {
+		exec.Backend
+		target *Target
+	}
+	program struct {
+		exec.Program
+		target *Target
+	}
+	sweep struct {
+		exec.Sweep
+		target *Target
+	}
+)
+
+func (h host) Compile(k *kernel.Kernel, tile int) (exec.Program, error) {
+	return device{h.Host, h.target}.Compile(k, tile)
+}
+
+func (d device) Compile(k *kernel.Kernel, tile int) (exec.Program, error) {
+	p, err := d.Backend.Compile(k, tile)
+	if err != nil {
+		return nil, err
+	}
+	return program{p, d.target}, nil
+}
+
+func (p program) Start(args []exec.Arg) (exec.Sweep, error) {
+	s, err := p.Program.Start(args)
+	return sweep{s, p.target}, err
+}
+
+func (s sweep) Advance(ctx context.Context, w exec.Window) (exec.Progress, error) {
+	progress, err := s.Sweep.Advance(ctx, w)
+	if errors.Is(err, exec.ErrFault) {
+		s.target.faults.Add(1)
+	}
+	return progress, err
+}
