@@ -37,6 +37,7 @@ func (b *builder) elements(r *Range) *prim.Node {
 	if b.ranges[r] == nil {
 		defer b.enter(r.stage)()
 		b.ranges[r] = b.Finish(r.lower(b))
+		b.Yield(b.ranges[r])
 	}
 	return b.ranges[r]
 }
@@ -45,6 +46,7 @@ func (b *builder) groups(g *Groups, eachElement bool) groups {
 	if _, ok := b.grouped[g]; !ok {
 		defer b.enter(g.stage)()
 		b.grouped[g] = g.lower(b, eachElement || b.uses[&g.Stage] > 1)
+		b.Yield(b.grouped[g].size)
 	}
 	return b.grouped[g]
 }

@@ -1,7 +1,6 @@
 package fuse
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -83,40 +82,13 @@ func (d describer) stagesOf(p *exec.Pass, last bool) []*prim.Stage {
 			}
 		}
 	}
-	for _, s := range workingStages(p) {
+	for _, s := range p.Working() {
 		list(s)
 	}
 	if terminal := d.Stages[len(d.Stages)-1]; last {
 		list(terminal)
 	}
 	return slices.DeleteFunc(slices.Clone(d.Stages), func(s *prim.Stage) bool { return !here[s] })
-}
-
-// workingStages lists the stages that call a func, drop lanes or write something in p.
-func workingStages(p *exec.Pass) (stages []*prim.Stage) {
-	type work struct {
-		id    int
-		stage *prim.Stage
-	}
-	var all []work
-	for _, n := range slices.Concat(p.Nodes, p.Totals) {
-		if n.Func != nil || n.Op == prim.Count {
-			all = append(all, work{n.ID, n.Stage})
-		}
-	}
-	for _, d := range p.Domains {
-		if d.Kind != prim.Root {
-			all = append(all, work{d.ID, d.Stage})
-		}
-	}
-	slices.SortFunc(all, func(a, b work) int { return cmp.Compare(a.id, b.id) })
-	for _, w := range all {
-		stages = appendNew(stages, w.stage)
-	}
-	for _, a := range p.Stores {
-		stages = appendNew(stages, a.Stage)
-	}
-	return stages
 }
 
 func (d describer) stage(s *prim.Stage) stage {

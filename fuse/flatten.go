@@ -26,7 +26,7 @@ func flatten(pass *exec.Pass, l *lifts) (*kernel.Kernel, []exec.Param, error) {
 		return nil, nil, err
 	}
 	f := flattener{
-		Builder: kernel.NewBuilder(title(pass)), lifts: l,
+		Builder: kernel.NewBuilder(pass.Label.Title), lifts: l,
 		values: map[*prim.Node][]*ir.Value{}, domains: map[*prim.Domain]*kernel.Domain{},
 		arrays: map[*prim.Array]*ir.Value{}, captures: map[*exec.Lift][]*ir.Value{},
 	}

@@ -29,7 +29,7 @@ func Passes(q prim.Query, s exec.Settings) (*exec.Plan, error) {
 	}
 	for {
 		p := newPlanner(s, l, n, stages)
-		plan := &exec.Plan{Settings: s, Stages: stages, Rules: p.fired}
+		plan := &exec.Plan{Settings: s, Stages: stages, Rules: p.fired, Yields: p.yields}
 		plan.Results = q.Lower(prim.Builder{Graph: p.Graph, Planner: p})
 		plan.Requires = p.Requires
 		if p.again {
@@ -49,6 +49,7 @@ func Passes(q prim.Query, s exec.Settings) (*exec.Plan, error) {
 		if p.storeRepeatedFunc(plan.Passes); p.again {
 			continue
 		}
+		plan.LabelPasses()
 		for _, pass := range plan.Passes {
 			if err := p.generate(plan, pass); err != nil {
 				return nil, err

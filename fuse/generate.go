@@ -3,7 +3,6 @@ package fuse
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -79,14 +78,4 @@ func check(pass *exec.Pass, l *lifts) error {
 		}
 	}
 	return nil
-}
-
-// title names the stages that do work in pass. It has no call sites, so that
-// the same pipeline in two places is one kernel.
-func title(pass *exec.Pass) string {
-	var names []string
-	for _, s := range workingStages(pass) {
-		names = append(names, s.Name)
-	}
-	return strings.Join(names, ", ")
 }

@@ -16,6 +16,7 @@ type planner struct {
 	uses     map[*prim.Stage]int
 	sorts    map[*prim.Stage]bool // it is a sort that only one stage uses
 	producer map[*prim.Node]*prim.Stage
+	yields   map[*prim.Stage]*prim.Node
 	arrays   map[*prim.Node]*prim.Array
 	fired    map[*prim.Stage][]exec.Rule
 }
@@ -28,7 +29,7 @@ func newPlanner(s exec.Settings, l *lifts, n *notes, stages []*prim.Stage) *plan
 		}
 	}
 	return &planner{
-		uses: uses, sorts: map[*prim.Stage]bool{},
+		uses: uses, sorts: map[*prim.Stage]bool{}, yields: map[*prim.Stage]*prim.Node{},
 		Graph: new(prim.Graph), Settings: s, lifts: l, notes: n,
 		producer: map[*prim.Node]*prim.Stage{}, arrays: map[*prim.Node]*prim.Array{}, fired: map[*prim.Stage][]exec.Rule{},
 	}
@@ -47,6 +48,9 @@ func (p *planner) Finish(v *prim.Node) *prim.Node {
 	}
 	return v
 }
+
+// Yield implements prim.Planner.
+func (p *planner) Yield(v *prim.Node) { p.yields[p.Stage] = v }
 
 // Stored implements prim.Planner.
 func (p *planner) Stored(v *prim.Node, why string) *prim.Node {

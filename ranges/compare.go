@@ -39,6 +39,7 @@ func (q Query[R]) Compare(ctx context.Context, opts ...Option) (*Comparison, err
 	}
 	var c Comparison
 	job := &exec.Job{Dry: true}
+	var folds agree.Folds
 	settings.Naive = false
 	fused, plan, err := q.measure(ctx, settings, job, &c.Fused)
 	if err != nil {
@@ -48,11 +49,12 @@ func (q Query[R]) Compare(ctx context.Context, opts ...Option) (*Comparison, err
 	if len(operators) > 0 {
 		inOrder := settings
 		inOrder.LoopsOnly, inOrder.InOrder = true, true
+		job.Probe = &exec.Probe{Folding: folds.Watch}
 		want, _, err := q.produce(ctx, inOrder, job)
 		if err != nil {
 			return nil, err
 		}
-		if diff := agree.Within(job.Folded, job.Largest, fused, want); diff != nil {
+		if diff := folds.Differ(fused, want); diff != nil {
 			return nil, fmt.Errorf("ranges: Compare: the fused result and a fold from left to right differ: %w; the operator of %s isn't associative",
 				diff, strings.Join(operators, " or "))
 		}
@@ -63,7 +65,7 @@ func (q Query[R]) Compare(ctx context.Context, opts ...Option) (*Comparison, err
 	if err != nil {
 		return nil, err
 	}
-	if diff := agree.Within(job.Folded, job.Largest, fused, naive); diff != nil {
+	if diff := folds.Differ(fused, naive); diff != nil {
 		return nil, fmt.Errorf("ranges: Compare: the fused and the naive result differ: %w", diff)
 	}
 	return &c, nil
@@ -84,12 +86,12 @@ func (q Query[R]) measure(ctx context.Context, settings exec.Settings, job *exec
 	const runs, enough = 5, 500 * time.Millisecond
 	defer job.KeepResults()
 	for run, start := 0, time.Now(); run < 2 || run < runs && time.Since(start) < enough; run++ {
+		var m Measurement
+		job.Probe = &exec.Probe{After: func(cost exec.Cost) {
+			m.Time, m.Bytes, m.copies = m.Time+cost.Time, m.Bytes+cost.Read+cost.Written, m.copies+cost.Copying
+		}}
 		if outcome, plan, err = q.produce(ctx, settings, job); err != nil {
 			return nil, nil, err
-		}
-		m := Measurement{copies: job.Copies}
-		for _, cost := range job.Costs {
-			m.Time, m.Bytes = m.Time+cost.Time, m.Bytes+cost.Read+cost.Written
 		}
 		if run == 0 || m.Time < best.Time {
 			*best = m

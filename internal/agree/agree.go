@@ -1,4 +1,5 @@
-// Package agree decides whether two results of one query are the same but for rounding.
+// Package agree decides whether two results of one query are the same but for
+// rounding, and finds counter-examples to operators that aren't associative.
 package agree
 
 import (
@@ -15,9 +16,9 @@ import (
 // any fold: an inexact function may round differently in two kinds of code.
 const slack = 64
 
-// Within returns the first difference between a and b, which have one type. It
+// within returns the first difference between a and b, which have one type. It
 // allows floats the error that so many operations on numbers up to largest can make.
-func Within(operations int, largest float64, a, b any) error {
+func within(operations int, largest float64, a, b any) error {
 	c := comparer{float64(operations), largest, map[[2]unsafe.Pointer]bool{}}
 	return c.differ(reflect.ValueOf(a), reflect.ValueOf(b))
 }

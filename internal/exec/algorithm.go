@@ -117,7 +117,7 @@ func (r *run) typedGo(a *prim.Algorithm, size, limit int) (err error) {
 	var mu sync.Mutex // tasks reserve too
 	scratch := 0
 	defer func() {
-		r.held -= scratch
+		r.held, r.spent.Temporary = r.held-scratch, scratch
 		if value := recover(); value != nil {
 			err = a.Stage.Recovered(value)
 		}
@@ -143,7 +143,7 @@ func (r *run) typedGo(a *prim.Algorithm, size, limit int) (err error) {
 		work.In = append(work.In, prim.Place{Data: r.arrays[in].host, Len: min(r.arrays[in].len, limit)})
 	}
 	if r.InOrder && a.Method == kernel.ReduceByKey && len(a.In) > 1 {
-		r.Observe(a.In[1].Elem, work.In[1].Data, work.In[1].Len)
+		r.Observe(a.Func, nil, work.In[1].Data, work.In[1].Len)
 	}
 	return a.Go(work)
 }

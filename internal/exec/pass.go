@@ -61,7 +61,7 @@ func (r *run) generated(p *Pass, lanes uniform) error {
 	if a := p.Stores; len(a) > 0 && a[0].Of.Domain.Kind == prim.Expand {
 		return r.expansion(p, args, lanes.int)
 	}
-	sweep, err := p.Code.Program.Start(args)
+	sweep, err := r.start(p, args)
 	if err != nil {
 		return fmt.Errorf("ranges: %w", err)
 	}
@@ -79,7 +79,7 @@ func (r *run) expansion(p *Pass, args []Arg, lanes int) error {
 		if err != nil {
 			return 0, err
 		}
-		sweep, err := p.Code.Program.Start(args)
+		sweep, err := r.start(p, args)
 		if err != nil {
 			return 0, fmt.Errorf("ranges: %w", err)
 		}

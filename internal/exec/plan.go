@@ -48,8 +48,8 @@ type Inputs interface {
 	// came before it, and to ask for a later one is to meet that error.
 	Array(a *prim.Array) (data unsafe.Pointer, n int, failed error)
 
-	// Observe is shown the operands and results of operators that fold InOrder.
-	Observe(t *prim.Type, column unsafe.Pointer, n int)
+	// Observe is the Folding of a Probe.
+	Observe(op *prim.Func, acc, operands unsafe.Pointer, n int)
 }
 
 // Failed is the error of a lane.
@@ -66,8 +66,9 @@ type Plan struct {
 	Requires []prim.Requirement
 	Results  []*prim.Node // each a Fold, the Len of a Result array, or another uniform int
 
-	Lifts []*Lift
-	Rules map[*prim.Stage][]Rule // those that fired at each stage
+	Lifts  []*Lift
+	Yields map[*prim.Stage]*prim.Node // has a lane for each of the stage's elements or groups
+	Rules  map[*prim.Stage][]Rule     // those that fired at each stage
 }
 
 // A Rule is one of the planner's, with the theorem in proofs/ that justifies it.
@@ -99,6 +100,8 @@ type Pass struct {
 
 	Code   *Code  // nil if it runs in Go loops
 	Reason string // why it has no Code, or none for the target
+
+	Label Label
 }
 
 // Code is a pass as a Program.

@@ -2,9 +2,7 @@ package exec
 
 import (
 	"context"
-	"math"
 	"slices"
-	"time"
 	"unsafe"
 
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -24,14 +22,7 @@ type Job struct {
 	// the next run overwrites.
 	Dry bool
 
-	Costs  []Cost        // of each pass of the latest run
-	Copies time.Duration // and of its copies to and from a device
-
-	// Folded is how many operands the operators of plans that are InOrder have
-	// had, and Largest the greatest finite float among those and their results.
-	// Together they bound what another grouping can change by rounding.
-	Folded  int
-	Largest float64
+	Probe *Probe // if set, it is told how runs go
 
 	streams  map[*prim.Place]storage
 	standIns map[*prim.Place]unsafe.Pointer
@@ -39,12 +30,6 @@ type Job struct {
 
 // KeepResults stops later runs from overwriting the results so far.
 func (j *Job) KeepResults() { j.standIns = nil }
-
-// A Cost is what a pass took.
-type Cost struct {
-	Time          time.Duration
-	Read, Written int // bytes
-}
 
 // A run is the state of one execution of a plan.
 type run struct {
@@ -54,14 +39,14 @@ type run struct {
 	captured map[*Lift][]ir.Captured
 	arrays   map[*prim.Array]*storage
 	uniforms map[*prim.Node]uniform
-	held     int // bytes of Go memory in arrays
+	held     int  // bytes of Go memory in arrays
+	spent    Cost // by the pass under way
 }
 
 // Run executes p. It returns ErrFault if a pass faulted that Go loops can't repeat.
 func (p *Plan) Run(ctx context.Context, job *Job) ([]Result, error) {
 	r := &run{Plan: p, Job: job, ctx: ctx, arrays: map[*prim.Array]*storage{}, uniforms: map[*prim.Node]uniform{}}
 	defer r.release()
-	job.Costs, job.Copies = job.Costs[:0], 0
 	if err := r.prepare(); err != nil {
 		return nil, err
 	}
@@ -69,11 +54,9 @@ func (p *Plan) Run(ctx context.Context, job *Job) ([]Result, error) {
 		if err := r.require(false); err != nil {
 			return nil, err
 		}
-		start, copies := time.Now(), r.Copies
-		if err := r.pass(pass); err != nil {
+		if err := r.probed(pass); err != nil {
 			return nil, err
 		}
-		job.Costs = append(job.Costs, r.cost(pass, time.Since(start)-(r.Copies-copies)))
 		r.retire(pass, p.Passes[i+1:])
 	}
 	return r.results()
@@ -140,41 +123,6 @@ func (r *run) results() ([]Result, error) {
 		}
 	}
 	return results, nil
-}
-
-// Observe implements Inputs.
-func (r *run) Observe(t *prim.Type, column unsafe.Pointer, n int) {
-	r.Folded += n
-	for _, f := range t.Fields {
-		for i := 0; i < n && f.Type.IsFloat(); i++ {
-			if x := math.Abs(f.Type.Float(bitsOf(t.At(column, i), f))); x > r.Largest && !math.IsInf(x, 0) {
-				r.Largest = x
-			}
-		}
-	}
-}
-
-// cost counts each element that a pass can have read once.
-func (r *run) cost(p *Pass, took time.Duration) Cost {
-	cost := Cost{Time: took}
-	for _, a := range p.Reads {
-		elements, all := 0, r.arrays[a].len
-		if p.Algorithm != nil {
-			elements = all
-		}
-		for _, n := range p.Nodes {
-			if n.Array == a && n.Op == prim.Load {
-				elements += min(r.bound(n.Domain), all-elements)
-			} else if n.Array == a {
-				elements = all
-			}
-		}
-		cost.Read += elements * a.Elem.Size
-	}
-	for _, a := range p.Stores {
-		cost.Written += r.arrays[a].len * a.Elem.Size
-	}
-	return cost
 }
 
 // retire frees the temporaries that p was the last to read.

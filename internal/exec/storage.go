@@ -123,7 +123,7 @@ func (r *run) bring(s *storage, m Memory) error {
 	return s.block.Upload(s.bytes(s.len))
 }
 
-func (r *run) timeCopy(start time.Time) { r.Copies += time.Since(start) }
+func (r *run) timeCopy(start time.Time) { r.spent.Copying += time.Since(start) }
 
 // resize moves the elements of s, which lie only in m, to room for n.
 func (r *run) resize(s *storage, m Memory, n int) error {

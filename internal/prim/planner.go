@@ -60,6 +60,9 @@ type Planner interface {
 	// Finish is given each stage's output, and returns what later stages use.
 	Finish(v *Node) *Node
 
+	// Yield notes, for plans, that v has a lane for each of the stage's elements or groups.
+	Yield(v *Node)
+
 	// Output returns the length of an array of v's elements that the run hands
 	// over: in into, or in new memory if that is nil.
 	Output(v *Node, into *Place) *Node

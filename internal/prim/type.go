@@ -57,6 +57,13 @@ func TypeOf[T any]() *Type {
 // At returns the address of element i of a column, which must have one.
 func (t *Type) At(column unsafe.Pointer, i int) unsafe.Pointer { return unsafe.Add(column, i*t.Size) }
 
+// Value returns a copy of the element at p.
+func (t *Type) Value(p unsafe.Pointer) reflect.Value {
+	v := reflect.New(t.Go)
+	t.Copy(v.UnsafePointer(), p, 1)
+	return v.Elem()
+}
+
 // Column returns the first n elements of a column of T.
 func Column[T any](column unsafe.Pointer, n int) []T { return unsafe.Slice((*T)(column), n) }
 

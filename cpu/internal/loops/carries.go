@@ -78,11 +78,11 @@ func (t *tile) prefix(s *step) {
 }
 
 func (t *tile) fold(op *prim.Func, d *domain, out, acc, in unsafe.Pointer, lo, hi int) {
-	t.stretches(d, lo, hi, func(lo, hi int) { op.Fold(out, acc, in, lo, hi, &t.at) })
 	if t.inOrder && lo < hi {
-		t.in.Observe(op.Out, op.Out.At(in, lo), hi-lo)
-		t.in.Observe(op.Out, acc, 1)
+		t.in.Observe(op, acc, op.Out.At(in, lo), hi-lo)
+		defer t.in.Observe(op, acc, nil, 0)
 	}
+	t.stretches(d, lo, hi, func(lo, hi int) { op.Fold(out, acc, in, lo, hi, &t.at) })
 }
 
 // summarise folds the tile's part of a total.
