@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"runtime"
 	"strings"
 
@@ -14,10 +15,13 @@ import (
 
 // A machine is where workloads run, and holds their memory there.
 type machine struct {
+	name    string
 	n       int // elements in an input
 	target  ranges.Target
 	device  *gpu.Device // nil on a CPU
 	buffers []io.Closer
+	read    int   // bytes, of the present workload's inputs
+	written int   // and of its result, once the loop has run
 	err     error // the first in setting up
 }
 
@@ -34,11 +38,13 @@ type contest struct {
 
 // input returns xs where the machine reads it.
 func input[T any](m *machine, xs []T) ranges.Range[T] {
-	if m.device == nil {
+	if m.read += bytesOf(xs); m.device == nil {
 		return ranges.From(xs)
 	}
 	return ranges.FromBuffer(upload(m, xs))
 }
+
+func bytesOf[T any](xs []T) int { return len(xs) * int(reflect.TypeFor[T]().Size()) }
 
 func upload[T any](m *machine, xs []T) *gpu.Buffer[T] {
 	b, err := gpu.Upload(m.device, xs)
@@ -52,7 +58,7 @@ func (m *machine) release() {
 	for _, b := range m.buffers {
 		m.err = errors.Join(m.err, b.Close())
 	}
-	m.buffers = nil
+	m.buffers, m.read, m.written = nil, 0, 0
 	runtime.GC()
 }
 
@@ -93,6 +99,7 @@ func collecting[T any](m *machine, r ranges.Range[T], most int, loop func(out []
 	c := reducing(q, nil, func(n int) uint64 { return hash(fetch()[:n]) })
 	c.reset, c.loop = reset, func() (checksum, error) {
 		result := loop(out[:0])
+		m.written = bytesOf(result)
 		return func() uint64 { return hash(result) }, nil
 	}
 	return c

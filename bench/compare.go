@@ -1,0 +1,163 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/rangefuse/rangefuse/ranges"
+)
+
+// A result has a workload's times in ms, each of which is NaN if it wasn't taken.
+type result struct {
+	name                                    string
+	loop, naive, rayon, tuned, fused, floor float64
+}
+
+// A column is one figure of a result.
+type column struct {
+	title string
+	of    func(r result) float64
+}
+
+var columns = []column{
+	{"Go loop", func(r result) float64 { return r.loop }},
+	{"naive", func(r result) float64 { return r.naive }},
+	{"Rayon", func(r result) float64 { return r.rayon }},
+	{"Rayon, tuned", func(r result) float64 { return r.tuned }},
+	{"rangefuse", func(r result) float64 { return r.fused }},
+	{"floor", func(r result) float64 { return r.floor }},
+	{"loop / ours", func(r result) float64 { return r.loop / r.fused }},
+	{"naive / ours", func(r result) float64 { return r.naive / r.fused }},
+	{"best peer / ours", func(r result) float64 { return min(r.rayon, r.tuned) / r.fused }},
+	{"ours / floor", func(r result) float64 { return r.fused / r.floor }},
+}
+
+// choose returns the workloads that have one of names, or have it as their first word.
+func choose(all []workload, names []string) ([]workload, error) {
+	var known []string
+	for _, w := range all {
+		known = append(known, w.name)
+	}
+	matches := func(known, name string) bool { return strings.HasPrefix(known+" ", name+" ") }
+	for _, name := range names {
+		if !slices.ContainsFunc(known, func(k string) bool { return matches(k, name) }) {
+			return nil, fmt.Errorf("there is no workload %q; there are %q", name, known)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(w workload) bool {
+		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return matches(w.name, name) })
+	}), nil
+}
+
+func longestName(ws []workload) (n int) {
+	for _, w := range ws {
+		n = max(n, len(w.name))
+	}
+	return n
+}
+
+// compare prints the table of workloads, with the columns that the flags ask for.
+func (m *machine) compare(all []workload, names []string) error {
+	chosen, err := choose(all, names)
+	if err != nil {
+		return err
+	}
+	peers, err := findPeers()
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%s; least time of at least %d runs, in ms\n\n", m.name, minRuns)
+	var (
+		t       table
+		shown   []column
+		results []result
+		plans   = map[string][]string{}
+	)
+	const mean = "geometric mean"
+	for i, w := range chosen {
+		r, plan, err := m.contend(w, peers, fmt.Sprintf("%d of %d, %s: ", i+1, len(chosen), w.name))
+		if err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
+		}
+		if i == 0 {
+			shown = slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return math.IsNaN(c.of(r)) })
+			t = newTable("workload", max(longestName(chosen), len(mean)), each(shown, func(c column) string { return c.title })...)
+		}
+		t.row(w.name, each(shown, func(c column) float64 { return c.of(r) })...)
+		results, plans[plan] = append(results, r), append(plans[plan], w.name)
+	}
+	t.row(mean, each(shown, func(c column) float64 { return geometricMean(each(results, c.of)) })...)
+	fmt.Println()
+	for _, plan := range slices.Sorted(maps.Keys(plans)) {
+		fmt.Printf("%s: %s\n", plan, strings.Join(plans[plan], ", "))
+	}
+	if *chartFile == "" {
+		return nil
+	}
+	return m.speedups(results).save(*chartFile)
+}
+
+// contend times w in every way that is asked for, and says how it was planned.
+func (m *machine) contend(w workload, peers peers, doing string) (r result, plan string, err error) {
+	defer m.release()
+	progress(doing + "making the input")
+	c, none := w.setUp(m), math.NaN()
+	r = result{w.name, none, none, none, none, none, none}
+	if m.err != nil {
+		return r, "", m.err
+	}
+	progress(doing + "Go loop")
+	var want uint64
+	if r.loop, want, err = measure(c.loop, m.device != nil || !*withLoop); m.device == nil && w.checksum != 0 {
+		err = checked(want, w.checksum, err)
+	}
+	try := func(who string, ms *float64, time func() (float64, error)) {
+		if progress(doing + who); err == nil {
+			if *ms, err = time(); err != nil {
+				err = fmt.Errorf("%s: %w", who, err)
+			}
+		}
+	}
+	if *withNaive {
+		try("naive", &r.naive, func() (float64, error) { return m.time(c, want, ranges.Naive()) })
+	}
+	try("rangefuse", &r.fused, func() (float64, error) { return m.time(c, want) })
+	if peers != "" {
+		try("floor", &r.floor, func() (float64, error) { return peers.floor(m.read, m.written) })
+	}
+	if peers != "" && w.checksum != 0 {
+		try("Rayon, tuned", &r.tuned, func() (float64, error) { return peers.rayon("rayon-tuned", w) })
+		try("Rayon", &r.rayon, func() (float64, error) { return peers.rayon("rayon", w) })
+	}
+	return r, c.plan(ranges.On(m.target)), errors.Join(err, m.err)
+}
+
+// speedups draws each way of running as a multiple of the Go loop's speed.
+func (m *machine) speedups(results []result) chart {
+	over := func(time func(result) float64) []float64 {
+		return each(results, func(r result) float64 { return r.loop / time(r) })
+	}
+	return chart{
+		title:    "Speed as a multiple of a plain Go loop's",
+		subtitle: m.name + "; longer is faster",
+		rows:     each(results, func(r result) string { return r.name }),
+		bars: []series{
+			{"Rayon", over(func(r result) float64 { return r.rayon })},
+			{"Rayon, tuned by hand", over(func(r result) float64 { return r.tuned })},
+			{"rangefuse", over(func(r result) float64 { return r.fused })},
+		},
+		limit: series{"the memory's limit", over(func(r result) float64 { return r.floor })},
+	}
+}
+
+func each[T, U any](xs []T, f func(T) U) []U {
+	out := make([]U, len(xs))
+	for i, x := range xs {
+		out[i] = f(x)
+	}
+	return out
+}
