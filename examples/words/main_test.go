@@ -30,16 +30,9 @@ func TestMatchesAPlainLoop(t *testing.T) {
 	slices.SortStableFunc(tallies, func(a, b tally) int { return cmp.Compare(b.Second, a.Second) })
 
 	words := wordsOf(ranges.From(text))
-	demotest.Check(t, ranges.Both(words.Count(), ranges.Mean(words.Sizes())), 1, func(t *testing.T, got ranges.Pair[int, float64]) {
-		if mean := float64(letters) / float64(len(fields)); got.First != len(fields) || got.Second != mean {
-			t.Errorf("got %v, want %d words of mean length %v", got, len(fields), mean)
-		}
-	})
-	demotest.CheckStrings(t, commonest(words, 100).Collect(), func(t *testing.T, got []tally) {
-		if !slices.Equal(got, tallies[:100]) {
-			t.Errorf("got %v\nwant %v", got, tallies[:100])
-		}
-	})
+	want := ranges.Pair[int, float64]{First: len(fields), Second: float64(letters) / float64(len(fields))}
+	demotest.Check(t, ranges.Both(words.Count(), ranges.Mean(words.Sizes())), 1, demotest.Equal(want))
+	demotest.CheckStrings(t, commonest(words, 100).Collect(), demotest.Equal(tallies[:100]))
 }
 
 func TestReadsTextHoweverItWasSaved(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 
@@ -67,14 +68,31 @@ func name() string { return filepath.Base(os.Args[0]) }
 // Printf prints to d.Stdout.
 func (d *Demo) Printf(format string, args ...any) { fmt.Fprintf(d.Stdout, format, args...) }
 
-// Run runs q, after showing its plan if the flags ask for that.
+// Run runs q, after [Show].
 func Run[R any](d *Demo, q ranges.Query[R]) (result R, err error) {
-	if d.Plan {
-		plan, err := q.Plan(d.Options...)
-		if err != nil {
-			return result, err
-		}
-		d.Printf("%v\n", plan)
+	if err := Show(d, q); err != nil {
+		return result, err
 	}
 	return q.Run(d.Context, d.Options...)
+}
+
+// Show shows the plan of q, if the flags ask for that.
+func Show[R any](d *Demo, q ranges.Query[R]) error {
+	if !d.Plan {
+		return nil
+	}
+	plan, err := q.Plan(d.Options...)
+	if err != nil {
+		return err
+	}
+	d.Printf("%v\n", plan)
+	return nil
+}
+
+// Values yields the elements of r, after [Show].
+func Values[T any](d *Demo, r ranges.Range[T]) iter.Seq2[T, error] {
+	if err := Show(d, r.Collect()); err != nil {
+		return func(yield func(T, error) bool) { yield(*new(T), err) }
+	}
+	return r.Values(d.Context, d.Options...)
 }

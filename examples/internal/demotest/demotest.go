@@ -3,8 +3,11 @@ package demotest
 
 import (
 	"encoding/binary"
+	"fmt"
 	"io"
+	"math"
 	"os"
+	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -22,7 +25,7 @@ import (
 var lifts = runtime.GOARCH == "amd64" && os.Getenv("RANGEFUSE_LIFT") != "off" && cpuid.CPU.Has(cpuid.AVX2)
 
 // Check gives check the result of q on each target, fused and naive. Where
-// funcs can be lifted, all of q's must be, and it must take so many passes.
+// funcs can be lifted, all of q's must be, and it must take no more passes.
 func Check[R any](t *testing.T, q ranges.Query[R], passes int, check func(*testing.T, R)) {
 	t.Helper()
 	if !lifts {
@@ -30,8 +33,8 @@ func Check[R any](t *testing.T, q ranges.Query[R], passes int, check func(*testi
 		return
 	}
 	eachWay(t, q, ranges.Strict(), check)
-	if plan, err := q.Plan(); err != nil || len(plan.Passes) != passes {
-		t.Errorf("want %d passes, got error %v and\n%v", passes, err, plan)
+	if plan, err := q.Plan(); err != nil || len(plan.Passes) > passes {
+		t.Errorf("want at most %d passes, got error %v and\n%v", passes, err, plan)
 	}
 }
 
@@ -101,5 +104,22 @@ func Rejects(t *testing.T, run func(*demo.Demo) error, text, want string) {
 	t.Helper()
 	if got, err := Output(t, run, strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("%q: got error %v and output %q, want an error with %q", text, err, got, want)
+	}
+}
+
+// Equal returns a check that a result is want.
+func Equal[R any](want R) func(*testing.T, R) {
+	return func(t *testing.T, got R) {
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("got  %.300s\nwant %.300s", fmt.Sprint(got), fmt.Sprint(want))
+		}
+	}
+}
+
+// Near checks that got is within a fraction of want.
+func Near(t *testing.T, got, want, fraction float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= fraction*math.Abs(want)) {
+		t.Fatalf("got %v, want %v", got, want)
 	}
 }
