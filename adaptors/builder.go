@@ -69,7 +69,7 @@ func (b *builder) checked(check, v *prim.Node) *prim.Node { return b.Select(chec
 
 // padded returns v at the positions at, and zero where it has none. v is indexed.
 func (b *builder) padded(v, at *prim.Node) *prim.Node {
-	inside := b.Below(at, v.Domain.Count)
+	inside := b.Below(at, b.SoFar(v.Domain.Count))
 	return b.Select(inside, b.Gather(v, at, inside), b.Zero(v.Type))
 }
 

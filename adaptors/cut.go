@@ -105,12 +105,18 @@ func (b *builder) withCut(g groups, f *prim.Func) groups {
 	if g.cut != nil && (!g.dropped || f != nil && b.Harmless(f)) {
 		return g
 	}
+	g, _ = b.laidOut(g)
+	return g
+}
+
+// laidOut returns g with its elements laid out anew, and the lanes that each group has become.
+func (b *builder) laidOut(g groups) (groups, prim.Selection) {
 	lanes, i := b.Expand(b.Add(g.size, b.Lit(1)), b.Stage.Errorf("the groups' elements are more than the largest int"))
 	member := b.Less(i, lanes.Pick(g.size))
 	x := b.Gather(g.x, b.Add(lanes.Pick(g.start), i), member)
 	laidOut := b.delimited(x, marks{member, b.Not(member), b.Not(member)})
 	laidOut.nonEmpty = g.nonEmpty
-	return laidOut
+	return laidOut, lanes
 }
 
 // some holds for the groups that have elements. It is nil if all do.

@@ -36,7 +36,7 @@ func (b *builder) breaks(x *prim.Node, together *prim.Func, always *prim.Node) *
 
 // TakeWhile keeps the elements before the first for which keep fails.
 func TakeWhile(call prim.Call, in *Range, keep *prim.Func) *Range {
-	return newStage(call, prim.Discovered, in.stage).calling(keep).yields(in.elem, func(b *builder) *prim.Node {
+	return newStage(call, prim.Discovered, in.stage).calling(keep).stopping().yields(in.elem, func(b *builder) *prim.Node {
 		x := b.elements(in)
 		return b.While(b.Not(b.hasFailed(keep, x))).Pick(x)
 	})

@@ -13,7 +13,9 @@ func ReduceByKey[T any, K comparable, V any](call prim.Call, in *Range, key, val
 		x := b.elements(in)
 		input, keys := keysOf[T, K](b, x, key)
 		inputs := []*prim.Node{input, b.Map(value, nil, x)}
-		return b.Map(pair, nil, b.Apply(algorithms.ReduceByKey[K, V](keys, op), inputs, nil, key.Out, value.Out)...)
+		reduce := algorithms.ReduceByKey[K, V](keys, op)
+		reduce.Combine = algorithms.ReduceByKey[K, V](algorithms.StoredKeys[K], op).Go
+		return b.Map(pair, nil, b.Apply(reduce, inputs, nil, key.Out, value.Out)...)
 	})
 }
 
@@ -21,7 +23,9 @@ func ReduceByKey[T any, K comparable, V any](call prim.Call, in *Range, key, val
 func CountBy[T any, K comparable](call prim.Call, in *Range, key, pair *prim.Func) *Range {
 	return newStage(call, prim.Discovered, in.stage).calling(key).yields(pair.Out, func(b *builder) *prim.Node {
 		input, keys := keysOf[T, K](b, b.elements(in), key)
-		return b.Map(pair, nil, b.Apply(algorithms.CountByKey(keys), []*prim.Node{input}, nil, key.Out, prim.Int)...)
+		count := algorithms.CountByKey(keys)
+		count.Combine = algorithms.ReduceByKey[K, int](algorithms.StoredKeys[K], plus).Go
+		return b.Map(pair, nil, b.Apply(count, []*prim.Node{input}, nil, key.Out, prim.Int)...)
 	})
 }
 

@@ -78,7 +78,8 @@ func (b *builder) concat(parts []*Range, tooLong error) *prim.Node {
 	y, n := half(parts[len(parts)/2:])
 	fits := b.Not(b.Less(b.Sub(b.Lit(math.MaxInt), m), n))
 	b.Require(fits, tooLong)
-	lane := b.Rank(b.Lanes(b.Select(fits, b.Add(m, n), b.Lit(0))))
+	lane := b.Rank(b.Lanes(b.After(m, b.Select(fits, n, b.Lit(0)))))
+	m = b.SoFar(m)
 	early := b.Less(lane, m)
 	return b.Select(early, b.Gather(x, lane, early), b.Gather(y, b.Sub(lane, m), b.Not(early)))
 }

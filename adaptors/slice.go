@@ -13,7 +13,7 @@ func Stride(call prim.Call, in *Range, k int) *Range {
 
 // Take keeps the first n elements, or all if there are fewer.
 func Take(call prim.Call, in *Range, n int) *Range {
-	return sliced(newStage(call, prim.APriori, in.stage).atLeast(0, "count", n), in, take(n))
+	return sliced(newStage(call, prim.APriori, in.stage).atLeast(0, "count", n).stopping(), in, take(n))
 }
 
 // Drop keeps all but the first n elements.
@@ -32,7 +32,7 @@ func StrideGroups(call prim.Call, in *Groups, k int) *Groups {
 
 // TakeGroups is Take on groups.
 func TakeGroups(call prim.Call, in *Groups, n int) *Groups {
-	return slicedGroups(newStage(call, prim.APriori, in.stage).atLeast(0, "count", n), in, take(n))
+	return slicedGroups(newStage(call, prim.APriori, in.stage).atLeast(0, "count", n).stopping(), in, take(n))
 }
 
 // DropGroups is Drop on groups.

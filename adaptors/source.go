@@ -12,13 +12,11 @@ import (
 // From yields the elements in a slice, a string, a device's buffer or a stream.
 // A nil place is a nil argument.
 func From(call prim.Call, elem *prim.Type, place *prim.Place) *Range {
-	shape := prim.APriori
-	if place != nil && place.Read != nil {
-		shape = prim.Discovered
+	s := newStage(call, prim.APriori).require(place != nil, "the source is nil")
+	if place != nil && place.Stream != nil {
+		s.Shape, s.Streams = prim.Discovered, true
 	}
-	return newStage(call, shape).require(place != nil, "the source is nil").yields(elem, func(b *builder) *prim.Node {
-		return b.source(elem, place)
-	})
+	return s.yields(elem, func(b *builder) *prim.Node { return b.source(elem, place) })
 }
 
 func (b *builder) source(elem *prim.Type, place *prim.Place) *prim.Node {
@@ -45,12 +43,12 @@ func Random(call prim.Call, seed uint64, n int) *Range {
 
 func generate(s *stage, n int, at *prim.Func) *Range {
 	prim.Builtin(at)
-	return s.yields(at.Out, func(b *builder) *prim.Node { return b.Map(at, nil, b.Rank(b.Lanes(b.Int(n)))) })
+	return s.yields(at.Out, func(b *builder) *prim.Node { return b.Map(at, nil, b.Rank(b.Lanes(b.Metered(b.Int(n))))) })
 }
 
 // Repeat yields the value at v, n times.
 func Repeat(call prim.Call, elem *prim.Type, v unsafe.Pointer, n int) *Range {
 	return newStage(call, prim.APriori).atLeast(0, "count", n).yields(elem, func(b *builder) *prim.Node {
-		return b.On(b.Lanes(b.Int(n)), b.Value(elem, v))
+		return b.On(b.Lanes(b.Metered(b.Int(n))), b.Value(elem, v))
 	})
 }

@@ -70,6 +70,12 @@ func (s *stage) atLeast(least int, name string, n int) *stage {
 	return s.require(n >= least, "%s is %d, want at least %d", name, n, least)
 }
 
+// stopping records that s may need only the start of its input.
+func (s *stage) stopping() *stage {
+	s.Stops = true
+	return s
+}
+
 // calling records the user's funcs.
 func (s *stage) calling(funcs ...*prim.Func) *stage {
 	for _, f := range funcs {

@@ -20,6 +20,13 @@ func Into(call prim.Call, in *Range, dst *prim.Place) *Query {
 	})
 }
 
+// Values has one result, the number of elements, which the run yields as it finds them.
+func Values(call prim.Call, in *Range) *Query {
+	q := Into(call, in, prim.Consumer)
+	q.Streams = true
+	return q
+}
+
 // Count has one result, the number of elements.
 func Count(call prim.Call, in *Range) *Query {
 	return newStage(call, prim.Terminal, in.stage).ends(func(b *builder) *prim.Node { return b.count(b.elements(in)) })
@@ -35,7 +42,7 @@ func (b *builder) count(v *prim.Node) *prim.Node {
 	if v.Checks {
 		return b.Count(v.Domain, v)
 	}
-	return b.Length(v.Domain)
+	return b.Unmetered(b.Length(v.Domain))
 }
 
 // Reduce has one result, the fold of init, unless that is nil, and the elements.
@@ -51,7 +58,7 @@ func Reduce(call prim.Call, in *Range, init unsafe.Pointer, op *prim.Func) *Quer
 // Find has one result, a fold of the position of the first element for which
 // match gives want. It folds nothing if there is none, and reads no further.
 func Find(call prim.Call, in *Range, match *prim.Func, want bool) *Query {
-	return newStage(call, prim.Terminal, in.stage).calling(match).ends(func(b *builder) *prim.Node {
+	return newStage(call, prim.Terminal, in.stage).calling(match).stopping().ends(func(b *builder) *prim.Node {
 		found := b.Map(match, nil, b.elements(in))
 		if !want {
 			found = b.Not(found)

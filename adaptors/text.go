@@ -1,6 +1,7 @@
 package adaptors
 
 import (
+	"bytes"
 	"unicode/utf8"
 	"unsafe"
 
@@ -35,20 +36,42 @@ func Lines(call prim.Call, in *Range) *Groups {
 
 // withoutCRs returns text with the same lines, each ended by LF alone.
 func (b *builder) withoutCRs(x *prim.Node) *prim.Node {
-	x, n := b.indexed(x)
-	next := b.Add(b.Rank(x.Domain), b.Lit(1))
+	text, position := b.lookingAhead(x, lastCR)
+	x, next := b.Gather(text, position, nil), b.Add(position, b.Lit(1))
 	cr, lf := b.Map(isCR, nil, x), b.Value(letter, unsafe.Pointer(new(byte('\n'))))
-	kept := b.Filter(b.Not(b.And(cr, b.Map(isLF, nil, b.padded(x, next)))))
-	return kept.Pick(b.Select(b.And(cr, b.Eq(next, n)), lf, x))
+	kept := b.Filter(b.Not(b.And(cr, b.Map(isLF, nil, b.padded(text, next)))))
+	return kept.Pick(b.Select(b.And(cr, b.Eq(next, b.SoFar(text.Domain.Count))), lf, x))
 }
+
+// lookingAhead returns the bytes x indexed, and the positions of those whose
+// meaning is settled. Until x has ended, unsure counts the last few that aren't.
+func (b *builder) lookingAhead(x *prim.Node, unsure *prim.Func) (text, positions *prim.Node) {
+	if text, n := b.indexed(x); n.Op == prim.Const {
+		return text, b.Rank(text.Domain)
+	}
+	text = b.Stored(x, b.Stage.Name+" looks ahead, which may be past the end of a block")
+	a, _ := text.InMemory()
+	return text, b.Rank(b.Lanes(b.Settled(a, text.Domain.Count, unsure)))
+}
+
+var (
+	lastCR = prim.Func1(func(tail []byte) int { return len(tail) - len(bytes.TrimSuffix(tail, []byte{'\r'})) })
+
+	partialRune = prim.Func1(func(tail []byte) int {
+		for len(tail) > 0 && utf8.FullRune(tail) {
+			tail = tail[1:]
+		}
+		return len(tail)
+	})
+)
 
 // Runes decodes UTF-8 as ranging over a string does. No byte of a good sequence
 // but its first could start another, so each lane can tell from its neighbours
 // alone whether it starts a rune.
 func Runes(call prim.Call, in *Range) *Range {
 	return newStage(call, prim.Discovered, in.stage).yields(prim.TypeOf[rune](), func(b *builder) *prim.Node {
-		x, _ := b.indexed(b.elements(in))
-		near := func(v *prim.Node, offset int) *prim.Node { return b.padded(v, b.Add(b.Rank(x.Domain), b.Lit(offset))) }
+		x, position := b.lookingAhead(b.elements(in), partialRune)
+		near := func(v *prim.Node, offset int) *prim.Node { return b.padded(v, b.Add(position, b.Lit(offset))) }
 		decodeAt := func(i int) *prim.Node {
 			return b.Map(decode, nil, near(x, i), near(x, i+1), b.Map(pairOfBytes, nil, near(x, i+2), near(x, i+3)))
 		}
@@ -83,28 +106,30 @@ var (
 )
 
 // Strings yields each group of bytes as a string. Those of a Text share its
-// memory, and others share one copy that nothing can change.
+// memory, and others share one copy that nothing can change. Those of a stream
+// are each a copy, so that keeping one doesn't keep a block.
 func Strings(call prim.Call, in *Groups) *Range {
 	return newStage(call, prim.APriori, in.stage).yields(asString.Out, func(b *builder) *prim.Node {
 		g := b.groups(in, false)
-		x := g.x.Unclosed()
-		if a, _ := x.InMemory(); a == nil || a.Source == nil || !a.Source.Frozen {
-			x = b.Map(sameByte, nil, x)
+		spans, convert := prim.Spans{Elements: g.x.Unclosed(), Start: g.start, Size: g.size}, asString
+		switch a, _ := spans.Elements.InMemory(); {
+		case a != nil && a.Source != nil && a.Source.Frozen:
+		case b.Streaming:
+			convert = newString
+		default:
+			spans.Elements = b.Map(sameByte, nil, spans.Elements)
 		}
 		// Generated code can't make strings, but it finds them far sooner than Go loops.
-		spans := b.Map(makeSpan, nil, g.start, g.size)
-		if !spans.Indexable() {
-			spans = b.Stored(spans, "strings are made by Go loops")
+		if !g.start.Indexable() || !g.size.Indexable() {
+			spans.Start = b.Stored(g.start, "strings are made by Go loops")
+			spans.Size = b.Gather(b.Stored(g.size, "strings are made by Go loops"), b.Rank(spans.Start.Domain), nil)
 		}
-		return b.MapGroups(asString, prim.TypeOf[[]byte](), prim.Spans{
-			Elements: x, Start: b.Map(spanStart, nil, spans), Size: b.Map(spanSize, nil, spans),
-		})
+		return b.MapGroups(convert, prim.TypeOf[[]byte](), spans)
 	})
 }
 
 var (
 	sameByte  = prim.Builtin(prim.Func1(func(c byte) byte { return c }))
-	spanStart = prim.Builtin(prim.Func1(func(s span) int { return s.start }))
-	spanSize  = prim.Builtin(prim.Func1(func(s span) int { return s.size }))
+	newString = prim.Builtin(prim.Func1(func(w []byte) string { return string(w) }))
 	asString  = prim.Builtin(prim.Func1(func(w []byte) string { return unsafe.String(unsafe.SliceData(w), len(w)) }))
 )

@@ -11,6 +11,15 @@ import (
 // walked in order anyway. The others are read at its ranks.
 func (b *builder) zip(vs ...*prim.Node) []*prim.Node {
 	lead := vs[max(0, slices.IndexFunc(vs, func(v *prim.Node) bool { return !v.Indexable() }))].Domain
+	mayGrow := func(v *prim.Node) bool {
+		return v.Domain != lead && (!v.Indexable() || v.Domain.Count.Op != prim.Const)
+	}
+	if vs = slices.Clone(vs); b.Streaming && slices.ContainsFunc(vs, mayGrow) { // each has to wait for the others
+		for i, v := range vs {
+			vs[i], _ = b.indexed(v)
+		}
+		lead = vs[0].Domain
+	}
 	var limit *prim.Node
 	var led []*prim.Node
 	zipped := slices.Clone(vs)
@@ -47,7 +56,7 @@ func (b *builder) requireAsMany(x, y *prim.Domain, xs, ys string) {
 	if x == y {
 		return
 	}
-	m, n := b.Length(x), b.Length(y)
+	m, n := b.Unmetered(b.Length(x)), b.Unmetered(b.Length(y))
 	err := b.Stage.Errorf("the %s don't match the %s in number", ys, xs)
 	if m.Op == prim.Const && n.Op == prim.Const {
 		err = b.Stage.Errorf("there are %d %s for %d %s", n.Lo, ys, m.Lo, xs)

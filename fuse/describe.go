@@ -107,7 +107,7 @@ func (d describer) stage(s *prim.Stage) stage {
 
 func array(a *prim.Array) string {
 	switch {
-	case a.Source != nil && a.Source.Read != nil:
+	case a.Source != nil && a.Source.Stream != nil:
 		return fmt.Sprintf("a stream of %v", a.Elem.Go)
 	case a.Source != nil:
 		return fmt.Sprintf("%d %v", a.Source.Len, a.Elem.Go)

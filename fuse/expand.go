@@ -55,13 +55,14 @@ func misusesExpand(pass *exec.Pass) *prim.Stage {
 func (p *planner) searchOwners(counts *prim.Node, tooLong error) (owner, copy *prim.Node) {
 	total := p.Total(p.Fold(addLengths, counts, p.Lit(0)))
 	p.Require(p.Less(p.Lit(-1), total), tooLong)
-	lane := p.Rank(p.Lanes(p.Calc(ir.MaxS, total, p.Lit(0))))
+	lane := p.Rank(p.Lanes(p.Metered(p.Calc(ir.MaxS, total, p.Lit(0)))))
 
 	why := p.Stage.Name + " finds each element's source by a search"
 	starts := p.array(p.Sub(p.Prefix(addLengths, counts, nil, true), counts), "offsets", why)
-	all := p.View(prim.TypeOf[[]int](), starts, p.On(lane.Domain, p.Lit(0)), p.Size(starts), nil)
-	owner = p.Call(lastAtMost, nil, all, lane)
-	return owner, p.Sub(lane, p.Load(starts, owner, nil))
+	gone := p.Dropped(starts)
+	rest := p.View(prim.TypeOf[[]int](), starts, p.On(lane.Domain, gone), p.Sub(p.SoFar(p.Len(starts)), gone), nil)
+	owner = p.Add(p.Call(lastAtMost, nil, rest, lane), gone)
+	return owner, p.Calc(ir.MaxS, p.Sub(lane, p.Load(starts, owner, nil)), p.Lit(0)) // which only tells its bounds
 }
 
 // addLengths adds, and stays negative once it has overflowed.
@@ -73,7 +74,7 @@ var addLengths = prim.Builtin(prim.Operator(func(a, b int) int {
 }))
 
 // lastAtMost finds the last of the rising starts that is at most x. The first is.
-var lastAtMost = prim.Builtin(prim.Func2(func(starts []int, x int) int {
+var lastAtMost = prim.Searching(prim.Builtin(prim.Func2(func(starts []int, x int) int {
 	found := 0
 	for n := len(starts); n > 1; n -= n / 2 {
 		if starts[found+n/2] <= x {
@@ -81,4 +82,4 @@ var lastAtMost = prim.Builtin(prim.Func2(func(starts []int, x int) int {
 		}
 	}
 	return found
-}))
+})))

@@ -70,7 +70,9 @@ func (f *flattener) domain(d *prim.Domain) *kernel.Domain {
 		flat.Kind, flat.Count = kernel.Expand, f.scalar(d.Count)
 	case prim.Slice:
 		flat.Kind, flat.Start, flat.Step, flat.Count = kernel.Slice, f.Int(0), d.Step, f.scalar(d.Count)
-		if d.Start > 0 {
+		if d.From != nil {
+			flat.Start = f.scalar(d.From)
+		} else if d.Start > 0 {
 			start := new(prim.Graph).Int(d.Start)
 			flat.Start = f.param(ir.I64, "start", false, exec.Param{Uniform: start, Field: prim.Int.Fields[0]})
 		}

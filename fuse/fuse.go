@@ -7,6 +7,7 @@ package fuse
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/prim"
@@ -27,11 +28,14 @@ func Passes(q prim.Query, s exec.Settings) (*exec.Plan, error) {
 		storeStage: map[*prim.Stage]string{}, storeFunc: map[*prim.Func]bool{},
 		plainly: map[*prim.Stage]bool{}, topK: map[*prim.Stage]int{}, realFuncs: s.LoopsOnly || !l.pure,
 	}
+	streams := !s.Buffered && slices.ContainsFunc(stages, func(s *prim.Stage) bool { return s.Streams })
+	n.realFuncs = n.realFuncs || streams // a stream can't be read again after a fault
 	for {
 		p := newPlanner(s, l, n, stages)
-		plan := &exec.Plan{Settings: s, Stages: stages, Rules: p.fired, Yields: p.yields}
+		p.Streaming = streams
+		plan := &exec.Plan{Settings: s, Streams: streams, Stages: stages, Rules: p.fired, Yields: p.yields}
 		plan.Results = q.Lower(prim.Builder{Graph: p.Graph, Planner: p})
-		plan.Requires = p.Requires
+		plan.Requires = waive(p.Requires, stages)
 		if p.again {
 			continue
 		}
@@ -60,6 +64,23 @@ func Passes(q prim.Query, s exec.Settings) (*exec.Plan, error) {
 			return plan, nil
 		}
 	}
+}
+
+// waive marks the requirements of stages that are needed only as far as a later one reads.
+func waive(requires []prim.Requirement, stages []*prim.Stage) []prim.Requirement {
+	if len(requires) == 0 {
+		return nil
+	}
+	wholly := map[*prim.Stage]bool{stages[len(stages)-1]: true}
+	for _, s := range slices.Backward(stages) {
+		for _, in := range s.Inputs {
+			wholly[in] = wholly[in] || wholly[s] && !s.Stops
+		}
+	}
+	for i, req := range requires {
+		requires[i].Waived = !wholly[req.Stage]
+	}
+	return requires
 }
 
 // notes are what one round of planning tells the next.

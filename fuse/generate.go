@@ -11,12 +11,15 @@ import (
 
 // generate gives pass its Code, or the Reason why it has none.
 func (p *planner) generate(plan *exec.Plan, pass *exec.Pass) error {
-	if p.LoopsOnly {
-		return nil
-	}
 	generate := p.generateKernel
 	if pass.Algorithm != nil {
 		generate = p.generateAlgorithm
+	} else if p.Streaming {
+		p.resume(pass)
+		generate = p.generateWindow
+	}
+	if p.LoopsOnly {
+		return nil
 	}
 	switch err := generate(pass); {
 	case err == nil:
@@ -52,6 +55,16 @@ func (p *planner) generateKernel(pass *exec.Pass) error {
 	if code.Program != nil {
 		pass.Code = code
 	}
+	return err
+}
+
+// generateWindow leaves out the Stops, so that no carry is cut short. A window soon ends anyway.
+func (p *planner) generateWindow(pass *exec.Pass) error {
+	each := pass.Windows.Each
+	endless := *each.Pass
+	endless.Stops = nil
+	err := p.generateKernel(&endless)
+	pass.Code, each.Code = endless.Code, endless.Code
 	return err
 }
 

@@ -63,10 +63,12 @@ func (p *planner) Stored(v *prim.Node, why string) *prim.Node {
 // Output implements prim.Planner.
 func (p *planner) Output(v *prim.Node, into *prim.Place) *prim.Node {
 	a := p.whole(v)
-	if a == nil || a.Source != nil || a.Result {
+	if a == nil || a.Source != nil || a.Result || p.Streaming {
 		a = &prim.Array{Elem: v.Type, Of: v}
 	}
-	a.Stage, a.Result, a.Into = p.Stage, true, into
+	if a.Stage, a.Result, a.Consumed = p.Stage, true, into == prim.Consumer; !a.Consumed {
+		a.Into = into
+	}
 	return p.Len(a)
 }
 

@@ -194,6 +194,7 @@ func (c collector) domain(d *prim.Domain) {
 	if c.Domains = append(c.Domains, d); d.Kind != prim.Root {
 		c.domain(d.Parent)
 		c.node(d.Keep)
+		c.node(d.From)
 		c.node(d.Count)
 	}
 }

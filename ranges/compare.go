@@ -39,6 +39,7 @@ func (q Query[R]) Compare(ctx context.Context, opts ...Option) (*Comparison, err
 	}
 	var c Comparison
 	job := &exec.Job{Dry: true}
+	settings.Buffered = true
 	var folds agree.Folds
 	settings.Naive = false
 	fused, plan, err := q.measure(ctx, settings, job, &c.Fused)

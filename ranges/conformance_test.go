@@ -3,9 +3,11 @@ package ranges_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -24,13 +26,17 @@ type conformanceCase struct {
 	Groups [][]int64
 	Length int
 	Digest int64
-	name   string
+
+	name     string
+	streamed bool
 }
 
 type conformanceStage struct {
 	Op   string
 	Args []int64
 }
+
+var exhaustive = flag.Bool("exhaustive", false, "stream every conformance case, not a tenth")
 
 func TestConformsToTheViewsOfCxx23(t *testing.T) {
 	cases := append(readCases(t, "small.jsonl", 800), readCases(t, "large.jsonl", 150)...)
@@ -46,6 +52,9 @@ func TestConformsToTheViewsOfCxx23(t *testing.T) {
 		}
 		for i, c := range cases {
 			if !testing.Short() || i%10 == 0 {
+				next <- c
+			}
+			if c.streamed = true; i%10 == 5 || *exhaustive {
 				next <- c
 			}
 		}
@@ -88,6 +97,9 @@ func (c conformanceCase) check(t *testing.T, w way) {
 		input = tabulate(c.N, func(int) int64 { return int64(splitmix64(&state) % c.Base) })
 	}
 	p := pipeline{r: ranges.From(input)}
+	if c.streamed {
+		p.r, w.name = ranges.FromSeq(slices.Values(input)), w.name+", streamed"
+	}
 	for _, s := range c.Stages {
 		p = p.then(s)
 	}

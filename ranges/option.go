@@ -32,6 +32,12 @@ func Naive() Option { return func(c *config) { c.Naive = true } }
 // a pass can't run on the GPU that was asked for.
 func Strict() Option { return func(c *config) { c.Strict = true } }
 
+// MemoryLimit caps the Go memory that a run takes for its results, temporaries
+// and stream buffers. A run that needs more fails with [ErrTooLarge]. The default,
+// or a limit of 0, is three quarters of the memory of the machine or its cgroup,
+// or GOMEMLIMIT if that is less. A negative limit is an error.
+func MemoryLimit(bytes int) Option { return func(c *config) { c.MemoryLimit = bytes } }
+
 func configure(opts []Option) *config {
 	c := &config{on: cpu.Device{}}
 	for _, opt := range opts {
@@ -45,6 +51,9 @@ func configure(opts []Option) *config {
 func (c *config) settings() (s exec.Settings, err error) {
 	if isNil(c.on) {
 		return s, errors.New("ranges: On: the target is nil")
+	}
+	if c.MemoryLimit < 0 {
+		return s, fmt.Errorf("ranges: MemoryLimit: the limit is %d, want at least 0", c.MemoryLimit)
 	}
 	s = c.Settings
 	if s.Target, err = c.on.Backend(exec.Seal[exec.Backend]{}); err != nil {

@@ -126,7 +126,9 @@ func (m *model[T]) build() {
 		state := seed + uint64(i/run)
 		return m.make(int(splitmix64(&state) % 6))
 	})
-	m.r = ranges.From(slices.Clone(m.xs))
+	if m.r = ranges.From(slices.Clone(m.xs)); m.draw(0, 2) == 0 {
+		m.r, m.steps = ranges.FromSeq(slices.Values(m.xs)), []string{"FromSeq"}
+	}
 	for range m.draw(1, 6) {
 		steps := m.rangeSteps()
 		if m.cut {
@@ -141,7 +143,7 @@ func (m *model[T]) build() {
 
 func (m *model[T]) check(w way) {
 	w.name = strings.Join(m.steps, ", ")
-	switch terminal := m.draw(0, 4); {
+	switch terminal := m.draw(0, 5); {
 	case m.cut && terminal == 0:
 		expect(m.t, w, m.g.Count(), len(m.groups))
 	case m.cut:
@@ -154,6 +156,8 @@ func (m *model[T]) check(w way) {
 		is := m.keyIs(3)
 		q := ranges.Both(m.r.IndexFunc(is), m.r.Count())
 		expect(m.t, w, q, ranges.Pair[int, int]{First: slices.IndexFunc(m.xs, is), Second: len(m.xs)})
+	case terminal == 3:
+		expectValues(m.t, w, m.r, m.xs, nil)
 	default:
 		expect(m.t, w, m.r.Collect(), m.xs)
 	}

@@ -3,98 +3,76 @@ package ranges
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
-	"slices"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/rangefuse/rangefuse/adaptors"
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/feed"
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
-// FromReader returns the bytes of r. A run reads all of them into memory, once
-// even if the range is used twice, and a second run is an error. An error from
-// r comes back wrapped, unless the query needs only bytes that came before it.
+// FromReader returns the bytes of r. A run takes them a block at a time, on a
+// goroutine that reads a block or two ahead, and keeps only those that it will
+// need again. It reads r once even if the range is used twice, and a second run
+// is an error. An error from r comes back wrapped, unless the query needs only
+// bytes that came before it.
 func FromReader(r io.Reader) Range[byte] {
-	const block = 64 << 10
+	call := prim.Called("FromReader")
 	var used atomic.Bool
-	read := func(ctx context.Context, room int) (data []byte, err error) {
+	return stream[byte](call, r == nil, func(sizes prim.Blocks) (prim.Feed, error) {
 		if used.Swap(true) {
 			return nil, errors.New("the reader has been read by an earlier run")
 		}
-		for err == nil {
-			if err = mayRead(ctx, len(data), room); err == nil {
-				data = slices.Grow(data, block)
-				var n int
-				n, err = r.Read(data[len(data):cap(data)])
-				data = data[:len(data)+n]
-			}
-		}
-		if err == io.EOF { //nolint:errorlint // a Reader ends with EOF itself; a wrapped one is a failure
-			err = nil
-		}
-		return data, err
-	}
-	return stream(prim.Called("FromReader"), r == nil, read)
-}
-
-// FromSeq returns the values of seq. Each run ranges over all of seq, once,
-// and holds its values in memory.
-func FromSeq[T any](seq iter.Seq[T]) Range[T] {
-	call := prim.Called("FromSeq")
-	return stream(call, seq == nil, func(ctx context.Context, room int) (data []T, err error) {
-		for x := range seq {
-			if err = mayRead(ctx, len(data), room); err != nil {
-				break
-			}
-			data = append(data, x)
-		}
-		return data, err
+		return feed.Reader(call, r, sizes), nil
 	})
 }
 
-func mayRead(ctx context.Context, n, room int) error {
-	if n >= room {
-		return fmt.Errorf("more than %d elements are %w", n, ErrTooLarge)
-	}
-	return ctx.Err()
+// FromSeq returns the values of seq, which need never end. Each run ranges over
+// seq once, on another goroutine, as [FromReader] reads. Values are kept after
+// seq has gone on, so it must not reuse memory that they point to.
+func FromSeq[T any](seq iter.Seq[T]) Range[T] {
+	call := prim.Called("FromSeq")
+	return stream[T](call, seq == nil, func(sizes prim.Blocks) (prim.Feed, error) { return feed.Seq(call, seq, sizes), nil })
 }
 
-func stream[T any](call prim.Call, isNil bool, read func(ctx context.Context, room int) ([]T, error)) Range[T] {
-	place := &prim.Place{Read: func(ctx context.Context, room int) (data unsafe.Pointer, n int, err error) {
-		defer func() {
-			if value := recover(); value != nil {
-				err = call.Recovered(value)
-			}
-		}()
-		elements, err := read(ctx, room)
-		if err != nil {
-			err = call.Errorf("%w", err)
-		}
-		return unsafe.Pointer(unsafe.SliceData(elements)), len(elements), err
-	}}
+func stream[T any](call prim.Call, isNil bool, open func(prim.Blocks) (prim.Feed, error)) Range[T] {
+	place := &prim.Place{Stream: open}
 	if isNil {
 		place = nil
 	}
 	return Range[T]{adaptors.From(call, prim.TypeOf[T](), place)}
 }
 
-// Values runs r each time it is ranged over, and yields its elements in order.
-// It computes all of them first. If the run fails it yields only the error,
-// with a zero element.
+// Values runs r each time it is ranged over, and yields its elements in order,
+// a block at a time, so r may be far larger than memory. A break ends the run.
+// If the run fails, the error comes last, with a zero element, after all the
+// elements before the one that failed.
 func (r Range[T]) Values(ctx context.Context, opts ...Option) iter.Seq2[T, error] {
-	q := r.collect(prim.Called("Values"))
+	q := newQuery(adaptors.Values(prim.Called("Values"), r.in()), 1, length)
 	return func(yield func(T, error) bool) {
-		elements, err := q.Run(ctx, opts...)
-		if err != nil {
-			yield(*new(T), err)
-		}
-		for _, x := range elements {
-			if !yield(x, nil) {
-				return
+		wanted := true
+		job := &exec.Job{Yield: func(data unsafe.Pointer, n int) error {
+			for _, x := range prim.Column[T](data, n) {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				if wanted = yield(x, nil); !wanted {
+					return errBreak
+				}
 			}
+			return nil
+		}}
+		settings, err := ready(ctx, opts)
+		if err == nil {
+			_, _, err = q.execute(ctx, settings, job)
+		}
+		if err != nil && wanted {
+			yield(*new(T), err)
 		}
 	}
 }
+
+var errBreak = errors.New("ranges: the loop over Values has ended")

@@ -10,7 +10,22 @@ import (
 // Histogram returns [kernel.Histogram].
 func Histogram[I constraints.Integer]() prim.Algorithm {
 	b := binning[I]{alone: count[I], shared: countShared[I], combine: func(a, b int) int { return a + b }}
-	return prim.Algorithm{Method: kernel.Histogram, Checks: true, Go: b.run}
+	return prim.Algorithm{Method: kernel.Histogram, Checks: true, Go: b.run, Combine: addHistograms}
+}
+
+// addHistograms adds up histograms that lie end to end.
+func addHistograms(w *prim.Work) error {
+	out, err := w.Out(w.Size)
+	if err != nil {
+		return err
+	}
+	sums, counts := prim.Column[int](out[0], w.Size), prim.Column[int](w.In[0].Data, w.In[0].Len)
+	for counts = counts[copy(sums, counts):]; len(counts) > 0; counts = counts[w.Size:] {
+		for i := range sums {
+			sums[i] += counts[i]
+		}
+	}
+	return nil
 }
 
 func count[I constraints.Integer](bins []int, in []I, lo, hi int) {

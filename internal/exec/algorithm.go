@@ -128,7 +128,7 @@ func (r *run) typedGo(a *prim.Algorithm, size, limit int) (err error) {
 		Reserve: func(bytes int) error {
 			mu.Lock()
 			defer mu.Unlock()
-			if bytes < 0 || bytes > hostLimit()-r.held {
+			if bytes < 0 || !r.fits(bytes) {
 				return a.Stage.Errorf("its scratch is %w", ErrTooLarge)
 			}
 			scratch, r.held = scratch+bytes, r.held+bytes

@@ -23,6 +23,10 @@ type Settings struct {
 	// from left to right.
 	LoopsOnly, InOrder bool
 
+	MemoryLimit int // above 0, the most bytes of Go memory in a run's arrays
+
+	Buffered bool // a stream is read whole, and kept in the Job for later runs
+
 	Tile int // above 0, about how many lanes a tile has
 }
 
@@ -60,6 +64,8 @@ func (f *Failed) Error() string { return f.Err.Error() }
 // A Plan is a query, ready to run any number of times, even at once.
 type Plan struct {
 	Settings
+	Streams bool // it runs by windows, and keeps only what it will read again
+
 	Stages   []*prim.Stage // each after its inputs
 	Passes   []*Pass
 	Sources  []*prim.Array
@@ -97,6 +103,8 @@ type Pass struct {
 	Stores []*prim.Array
 	Totals []*prim.Node   // Counts and Folds
 	Stops  []*prim.Domain // all sinks are Within each, so any one's Stop ends the pass
+
+	Windows *Windows // how it runs if the plan Streams, unless it is an Algorithm
 
 	Code   *Code  // nil if it runs in Go loops
 	Reason string // why it has no Code, or none for the target

@@ -24,6 +24,9 @@ type Job struct {
 
 	Probe *Probe // if set, it is told how runs go
 
+	// Yield is handed the elements of an array that is Consumed. Its error ends the run.
+	Yield func(data unsafe.Pointer, n int) error
+
 	streams  map[*prim.Place]storage
 	standIns map[*prim.Place]unsafe.Pointer
 }
@@ -38,17 +41,21 @@ type run struct {
 	ctx      context.Context
 	captured map[*Lift][]ir.Captured
 	arrays   map[*prim.Array]*storage
-	uniforms map[*prim.Node]uniform
-	held     int  // bytes of Go memory in arrays
-	spent    Cost // by the pass under way
+	known    map[*prim.Node]uniform // totals, and what a streaming run sets
+	uniforms map[*prim.Node]uniform // what follows from those
+	held     int                    // bytes of Go memory in arrays
+	spent    Cost                   // by the pass under way
 }
 
 // Run executes p. It returns ErrFault if a pass faulted that Go loops can't repeat.
 func (p *Plan) Run(ctx context.Context, job *Job) ([]Result, error) {
-	r := &run{Plan: p, Job: job, ctx: ctx, arrays: map[*prim.Array]*storage{}, uniforms: map[*prim.Node]uniform{}}
+	r := &run{Plan: p, Job: job, ctx: ctx, arrays: map[*prim.Array]*storage{}, known: map[*prim.Node]uniform{}, uniforms: map[*prim.Node]uniform{}}
 	defer r.release()
 	if err := r.prepare(); err != nil {
 		return nil, err
+	}
+	if p.Streams {
+		return r.stream()
 	}
 	for i, pass := range p.Passes {
 		if err := r.require(false); err != nil {
@@ -91,7 +98,7 @@ func (r *run) prepare() error {
 func (r *run) require(last bool) error {
 	for _, req := range r.Requires {
 		switch u, ok := r.evaluate(req.Holds); {
-		case !ok || u.failed != nil && !last:
+		case !ok || u.failed != nil && (!last || req.Waived || isWaiting(u.failed)):
 		case u.failed != nil:
 			return u.failed
 		case u.int == 0:

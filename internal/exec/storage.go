@@ -4,22 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"sync"
 	"time"
 	"unsafe"
 
-	"github.com/pbnjay/memory"
-
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
-
-// hostLimit is the most Go memory that one run takes for its arrays.
-var hostLimit = sync.OnceValue(func() int {
-	if total := memory.TotalMemory(); total > 0 {
-		return int(min(total/4*3, math.MaxInt))
-	}
-	return math.MaxInt32
-})
 
 // A storage is an array's memory in one run: on the host, on a device or both.
 type storage struct {
@@ -29,11 +18,27 @@ type storage struct {
 	len, cap int
 	failed   error // what ended it early
 
-	owned  int  // bytes at host that count against hostLimit
+	// In a streaming run, memory holds only the len elements after those dropped.
+	dropped int
+	waiting error // if more may come, what for
+
+	owned  int  // bytes at host that count against the limit
 	direct bool // it is the user's output
 }
 
 func (s *storage) bytes(n int) []byte { return prim.Column[byte](s.host, n*s.elem.Size) }
+
+func (s *storage) length() int { return s.dropped + s.len }
+
+func (s *storage) ints() []int { return prim.Column[int](s.host, s.len) }
+
+// at returns the address of element i on the host, which is never past its memory.
+func (s *storage) at(i int) unsafe.Pointer {
+	if i >= max(s.len, s.cap) {
+		return s.host
+	}
+	return s.elem.At(s.host, i)
+}
 
 // addr returns where code that runs in m finds s.
 func (s *storage) addr(m Memory) uintptr {
@@ -57,15 +62,8 @@ func (r *run) open(a *prim.Array) (err error) {
 	switch {
 	case from.Buffer != nil:
 		s.block, err = borrow(from)
-	case from.Read != nil:
-		if read, ok := r.streams[from]; ok {
-			*s = read
-			return nil
-		}
-		// Growing a buffer takes its old and new memory at once.
-		s.host, s.len, s.failed = from.Read(r.ctx, hostLimit()/3/max(a.Elem.Size, 1))
-		set(&r.streams, from, *s)
-		return r.ctx.Err()
+	case from.Stream != nil && !r.Streams:
+		return r.buffer(a)
 	}
 	if err != nil {
 		return a.Stage.Errorf("%w", err)
@@ -83,7 +81,7 @@ func borrow(p *prim.Place) (Block, error) {
 
 // allocate gives s room for n elements in m. It leaves what s has elsewhere.
 func (r *run) allocate(s *storage, m Memory, n int) (err error) {
-	if s.elem.Size > 0 && n > math.MaxInt/s.elem.Size || m == nil && n*s.elem.Size > hostLimit()-r.held {
+	if s.elem.Size > 0 && n > math.MaxInt/s.elem.Size || m == nil && !r.fits(n*s.elem.Size) {
 		return fmt.Errorf("%d elements of %v are %w", n, s.elem.Go, ErrTooLarge)
 	}
 	if m != nil {

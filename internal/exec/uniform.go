@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"encoding/binary"
 	"unsafe"
 
@@ -25,7 +26,11 @@ func (r *run) evaluate(n *prim.Node) (u uniform, ok bool) {
 	if n.Op == prim.Const {
 		return uniform{int: n.Lo, data: n.Data}, true
 	}
-	if u, ok = r.uniforms[n]; ok || n.Op == prim.Count || n.Op == prim.Fold {
+	if n.Op == prim.Count || n.Op == prim.Fold || n.Op == prim.Given {
+		u, ok = r.known[n]
+		return u, ok
+	}
+	if u, ok = r.uniforms[n]; ok {
 		return u, ok
 	}
 	var args [3]uniform
@@ -34,32 +39,62 @@ func (r *run) evaluate(n *prim.Node) (u uniform, ok bool) {
 			return u, false
 		}
 	}
-	switch x, y := args[0], args[1]; {
-	case n.Op == prim.Len:
-		s := r.arrays[n.Array]
-		if s == nil {
-			return u, false
-		}
-		u = uniform{int: s.len, failed: s.failed}
-	case n.Op == prim.Total:
-		if u.failed = x.failed; x.failed == nil {
+	s := r.arrays[n.Array]
+	if n.Array != nil && s == nil {
+		return u, false
+	}
+	x, y := args[0], args[1]
+	switch u = x; n.Op {
+	case prim.Len:
+		u = uniform{int: s.length(), failed: cmp.Or(s.failed, s.waiting)}
+	case prim.Dropped:
+		u.int = s.dropped
+	case prim.Total:
+		if u = (uniform{failed: x.failed}); x.failed == nil || x.int > 0 {
 			u.int = *(*int)(x.data)
 		}
-	case n.Op == prim.Select:
-		if u = args[2-x.int]; x.failed != nil {
-			u.failed = x.failed
+	case prim.Select:
+		u = args[2-x.int]
+		u.failed = cmp.Or(x.failed, u.failed)
+	case prim.Metered:
+		if quota := r.known[n].int; quota < x.int {
+			u = uniform{int: quota, failed: waiting{meter: n}}
 		}
-	case n.Calc == ir.MinS && y.failed == nil && y.int <= x.int:
-		u = y
-	case n.Calc == ir.MinS && x.failed == nil && x.int <= y.int:
-		u = x
+	case prim.SoFar:
+		u.failed = nil
+	case prim.After:
+		if x.failed == nil {
+			u = uniform{int: x.int + y.int, failed: y.failed}
+		}
+	case prim.Settled:
+		if x.failed != nil {
+			u.int -= r.unsure(n, s, x.int)
+		}
 	default:
-		if u = (uniform{int: prim.Calculate(n.Calc, x.int, y.int), failed: x.failed}); u.failed == nil {
-			u.failed = y.failed
-		}
+		u = calculate(n.Calc, x, y)
 	}
 	r.uniforms[n] = u
 	return u, true
+}
+
+func calculate(op ir.Op, x, y uniform) uniform {
+	switch {
+	case op != ir.MinS:
+		return uniform{int: prim.Calculate(op, x.int, y.int), failed: cmp.Or(x.failed, y.failed)}
+	case y.int < x.int, y.int == x.int && x.failed != nil && (y.failed == nil || isWaiting(y.failed)):
+		return y
+	}
+	return x
+}
+
+// unsure returns how many of the first n bytes of s a Settled leaves out.
+func (r *run) unsure(settled *prim.Node, s *storage, n int) int {
+	const few = 4
+	if err := r.bring(s, nil); err != nil {
+		return min(n, few)
+	}
+	end := min(max(n-s.dropped, 0), s.len)
+	return settled.Func.Value.(func([]byte) int)(s.bytes(end)[max(end-few, 0):])
 }
 
 // Uniform implements Inputs.
@@ -99,8 +134,11 @@ func (r *run) bound(d *prim.Domain) int {
 // total records what a pass found for a Count or a Fold.
 func (r *run) total(n *prim.Node, t Total, failed error) {
 	u := uniform{int: t.Count, failed: failed}
+	if n.Op == prim.Fold {
+		u.data = t.Value
+	}
 	if n.Op == prim.Fold && failed == nil {
-		if u.data = t.Value; t.Value == nil {
+		if t.Value == nil {
 			u.data = n.Type.Make(1)
 			for i, bits := range t.Fields {
 				copy(fieldOf(u.data, n.Type.Fields[i]), binary.LittleEndian.AppendUint64(make([]byte, 0, 8), bits))
@@ -110,7 +148,7 @@ func (r *run) total(n *prim.Node, t Total, failed error) {
 			u.data, u.failed = after(r.Uniform(n.Args[1]), n, u)
 		}
 	}
-	r.uniforms[n] = u
+	r.known[n] = u
 }
 
 // after folds init in on the left of what fold found.

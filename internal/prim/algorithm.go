@@ -17,6 +17,10 @@ type Algorithm struct {
 	// error or that of Work, and may panic in Func.
 	Go func(*Work) error
 
+	// Combine, if set, lets it run on a stream a piece at a time. It is like Go, but
+	// its inputs are the outputs for the pieces, laid end to end.
+	Combine func(*Work) error
+
 	// Planner.Apply sets these.
 	Stage   *Stage
 	In, Out []*Array

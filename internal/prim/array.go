@@ -1,9 +1,6 @@
 package prim
 
-import (
-	"context"
-	"unsafe"
-)
+import "unsafe"
 
 // An Array is memory that passes load from or store to: a source, a temporary
 // or a result. One of Source, Of and By says where its elements come from.
@@ -23,12 +20,14 @@ type Array struct {
 
 	Result bool   // the run hands it over
 	Into   *Place // and does so here, if this is set
+
+	Consumed bool // the run hands it over window by window instead
 }
 
 // checks reports whether making a can end the run with an error that isn't a panic.
 func (a *Array) checks() bool { return a.By != nil && a.By.Checks || a.Of != nil && a.Of.Checks }
 
-// A Place is memory of the user's. One of Data, Buffer and Read is set, unless Len is 0.
+// A Place is memory of the user's. One of Data, Buffer and Stream is set, unless Len is 0.
 type Place struct {
 	Len    int
 	Data   unsafe.Pointer
@@ -37,9 +36,12 @@ type Place struct {
 	// Buffer borrows device memory, as an exec.Block.
 	Buffer func() (any, error)
 
-	// Read returns the elements of a stream, and the error that ended it, if any.
-	Read func(ctx context.Context, room int) (data unsafe.Pointer, n int, err error)
+	// Stream begins to read elements that come in order.
+	Stream func(Blocks) (Feed, error)
 }
+
+// Consumer is the Place of a result that is yielded as it is found.
+var Consumer = new(Place)
 
 // PlaceOf returns s as a Place.
 func PlaceOf[T any](s []T) *Place {

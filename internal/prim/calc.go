@@ -140,6 +140,9 @@ func (g *Graph) Calc(op ir.Op, x, y *Node) *Node {
 			return g.On(d, simpler)
 		}
 	}
+	if offset := x.Op == Calc && x.Calc == ir.Add && x.Domain != nil && x.Args[1].Domain == nil; offset && y.Domain == nil && (op == ir.Add || op == ir.Sub) {
+		return g.Add(x.Args[0], g.Calc(op, x.Args[1], y))
+	}
 	n := unknown(Node{Op: Calc, Calc: op, Type: t, Domain: domainOf(x, y), Args: []*Node{x, y}})
 	n.Lo, n.Hi = bounds(op, x, y, n.Lo, n.Hi)
 	return g.On(d, g.add(n))

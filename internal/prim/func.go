@@ -22,6 +22,7 @@ type Func struct {
 	Builtin  bool     // it is ours, so it has no effects and Strict doesn't ask about it
 	Checks   bool     // it may panic with a Failure
 	Commutes bool     // though its IR may not show it
+	Searches bool     // it finds the last of some rising ints, a View, that is at most an int
 	IR       *ir.Func // written by hand, for a builtin that can't be lifted
 }
 
@@ -90,5 +91,11 @@ func Checking(f *Func) *Func {
 // Commuting marks f as an operator that commutes, and returns it.
 func Commuting(f *Func) *Func {
 	f.Commutes = true
+	return f
+}
+
+// Searching marks f as one that Searches, and returns it.
+func Searching(f *Func) *Func {
+	f.Searches = true
 	return f
 }

@@ -13,15 +13,23 @@ type Graph struct {
 	Stage    *Stage // the one being lowered
 	Requires []Requirement
 
-	nodes   map[nodeKey]*Node
-	domains map[Domain]*Domain
-	last    int
+	// Streaming says that the plan will run by windows, so any length but a Const may grow.
+	Streaming bool
+
+	nodes     map[nodeKey]*Node
+	domains   map[Domain]*Domain
+	unmetered map[*Node]*Node
+	last      int
 }
 
 // A Requirement fails the run with Err unless the uniform Holds is true.
 type Requirement struct {
 	Holds *Node
 	Err   error
+	Stage *Stage
+
+	// Waived says that a later stage may end the run before Holds can be known.
+	Waived bool
 }
 
 type nodeKey struct {
@@ -116,8 +124,7 @@ func (g *Graph) Masked(keep *Node) *Domain {
 
 // Leading is Masked for a keep that never holds again once it has failed.
 func (g *Graph) Leading(keep *Node) *Domain {
-	stop := Stop{g.Masked(g.Not(keep)), g.Lit(1)}
-	return g.domain(Domain{Kind: Filter, Parent: keep.Domain, Keep: keep, Stop: stop, Bound: keep.Domain.Bound})
+	return g.MaskedUntil(keep, Stop{g.Masked(g.Not(keep)), g.Lit(1)})
 }
 
 // Sliced returns a Slice domain of d. A nil count is no limit.
@@ -205,8 +212,8 @@ func (g *Graph) Size(a *Array) *Node {
 	switch {
 	case a.Size != nil:
 		return a.Size
-	case a.Source != nil && a.Source.Read == nil:
-		return g.Int(a.Source.Len)
+	case a.Source != nil && a.Source.Stream == nil:
+		return g.Metered(g.Int(a.Source.Len))
 	case a.Of != nil && a.Of.Domain.APriori:
 		return g.Length(a.Of.Domain)
 	}
@@ -295,8 +302,8 @@ func (g *Graph) Prefix(op *Func, v, heads *Node, inclusive bool) *Node {
 
 // Require fails the run with err unless holds, which is uniform.
 func (g *Graph) Require(holds *Node, err error) {
-	if holds.Lo != 1 {
-		g.Requires = append(g.Requires, Requirement{holds, err})
+	if holds = g.Unmetered(holds); holds.Lo != 1 {
+		g.Requires = append(g.Requires, Requirement{Holds: holds, Err: err, Stage: g.Stage})
 	}
 }
 
@@ -305,7 +312,7 @@ func (g *Graph) Product(x, y *Node, tooLong error) *Node {
 	most := g.Div(g.Lit(math.MaxInt), g.Calc(ir.MaxS, y, g.Lit(1)))
 	fits := g.Not(g.Less(most, x))
 	g.Require(fits, tooLong)
-	return g.Select(fits, g.Mul(x, y), g.Lit(0))
+	return g.Metered(g.Select(fits, g.Mul(x, y), g.Lit(0)))
 }
 
 // domainOf returns the one domain of those nodes that have one.

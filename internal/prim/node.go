@@ -25,6 +25,14 @@ const (
 	Total           // the int that Args[0], a Fold, found
 	Len             // the length of Array
 
+	// Uniform, and about lengths that may grow or have failed. The methods of Graph explain them.
+	Metered
+	SoFar
+	After
+	Settled
+	Dropped
+	Given
+
 	// Uniform if their Args are.
 	Calc   // Calc, on ints and bools
 	Select // Args[1] where Args[0] holds, else Args[2]
@@ -144,6 +152,7 @@ type Domain struct {
 	Keep        *Node
 	Count       *Node
 	Start, Step int
+	From        *Node // if set, the Start
 
 	Stop Stop
 

@@ -13,6 +13,9 @@ type Stage struct {
 	Shape  Shape
 	Funcs  []*Func
 	Inputs []*Stage
+
+	Streams bool // it is a stream, or hands its elements on as they are found
+	Stops   bool // it may need only the start of its input
 }
 
 // Upstream lists s and the stages behind it, each after its inputs.

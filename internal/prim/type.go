@@ -31,8 +31,9 @@ type Columns interface {
 	Scatter(to, from unsafe.Pointer, at []int)
 	Select(to, yes, no unsafe.Pointer, where []bool)
 
-	// Left returns the operator that keeps its left operand.
+	// Left and Right return the operators that keep one operand.
 	Left() *Func
+	Right() *Func
 }
 
 // The types of positions and of flags.
@@ -109,3 +110,5 @@ func (columns[T]) Select(to, yes, no unsafe.Pointer, where []bool) {
 }
 
 func (columns[T]) Left() *Func { return Builtin(Operator(func(a, _ T) T { return a })) }
+
+func (columns[T]) Right() *Func { return Builtin(Operator(func(_, b T) T { return b })) }

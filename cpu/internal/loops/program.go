@@ -53,7 +53,7 @@ type domain struct {
 	index  int
 	parent *domain
 	keep   *step
-	limit  int    // of a Slice
+	slice  distribute.Slice
 	rank   *carry // counts its lanes, if anything asks
 }
 
@@ -118,11 +118,15 @@ func (c compiler) int(n *prim.Node) int { return *(*int)(c.in.Uniform(n)) }
 
 // domain adds d, whose parent has been added.
 func (c compiler) domain(d *prim.Domain) {
-	dom := &domain{Domain: d, index: len(c.domains), parent: c.domOf[d.Parent], keep: c.step(d.Keep), limit: d.Bound}
+	dom := &domain{Domain: d, index: len(c.domains), parent: c.domOf[d.Parent], keep: c.step(d.Keep)}
 	c.domains, c.domOf[d] = append(c.domains, dom), dom
 	if d.Kind == prim.Slice {
-		if c.needRank(dom.parent); d.Count != nil {
-			dom.limit = c.int(d.Count)
+		c.needRank(dom.parent)
+		if dom.slice = (distribute.Slice{Start: d.Start, Step: d.Step, Count: d.Bound}); d.Count != nil {
+			dom.slice.Count = c.int(d.Count)
+		}
+		if d.From != nil {
+			dom.slice.Start = c.int(d.From)
 		}
 	}
 	if d.Kind != prim.Root {
@@ -169,9 +173,4 @@ func (c compiler) step(n *prim.Node) *step {
 	}
 	s.guard = c.step(n.Guard)
 	return s
-}
-
-// before returns how many lanes a Slice has among the first n of its parent.
-func (d *domain) before(n int) int {
-	return distribute.Slice{Start: d.Start, Step: d.Step, Count: d.limit}.Len(n)
 }

@@ -142,9 +142,9 @@ func (t *tile) findLanes(d *domain) {
 		}
 		e.count = n
 	case prim.Slice:
-		lo, hi := d.before(parent.base), d.before(parent.base+parent.count)
+		lo, hi := d.slice.Len(parent.base), d.slice.Len(parent.base+parent.count)
 		for i := lo; i < hi; i++ {
-			e.picks[i-lo] = d.Start + i*d.Step - parent.base
+			e.picks[i-lo] = d.slice.Start + i*d.Step - parent.base
 		}
 		e.count = hi - lo
 	case prim.Close:
