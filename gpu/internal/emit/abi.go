@@ -17,6 +17,8 @@ type Launch struct {
 	From, Length uint64
 	Epoch        uint32 // from 1 to MaxEpoch
 
+	Helped, FirstPiece int
+
 	Ticket, Stop, Status, HandedIn, HandedOut, Report uintptr
 }
 
@@ -25,8 +27,8 @@ const MaxEpoch = 1<<31 - 1
 
 // A Report is the struct of that name in cuda/types.cuh.
 type Report struct {
-	Cancelled, Faulted uint64
-	Results            [MaxResults]uint64
+	Cancelled, Faulted, NeedsHelp uint64
+	Results                       [MaxResults]uint64
 }
 
 // MaxTiles returns how many tiles one launch may have, given so many 64-bit words of status.
@@ -38,14 +40,14 @@ func (c *Code) MaxTiles(status int) int {
 
 // Arguments appends the words of k's struct Args.
 func (l Launch) Arguments(words []uint64, k *kernel.Kernel, args []exec.Arg, outputs []exec.Output) []uint64 {
-	words = append(words, l.From, l.Length, uint64(l.Epoch))
+	words = append(words, l.From, l.Length, uint64(l.Epoch), uint64(l.Helped), uint64(l.FirstPiece))
 	for _, addr := range [...]uintptr{l.Ticket, l.Stop, l.Status, l.HandedIn, l.HandedOut, l.Report} {
 		words = append(words, uint64(addr))
 	}
 	for i, p := range k.Params {
 		words = append(words, args[i].Bits)
 		if p.Memory {
-			words = append(words, uint64(args[i].Extent))
+			words = append(words, args[i].Bits, uint64(args[i].Extent))
 		}
 	}
 	for _, out := range outputs {

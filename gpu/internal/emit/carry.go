@@ -10,7 +10,7 @@ import (
 )
 
 // A prefix is something that a lane needs to know of all earlier lanes: the
-// count of a filter's, a Prev that isn't local, or a Scan.
+// count of a filter's or of their copies, a Prev that isn't local, or a Scan.
 type prefix struct {
 	name   string
 	domain *kernel.Domain
@@ -18,7 +18,7 @@ type prefix struct {
 	fold   fold      // of a Scan
 }
 
-// before names the monoid of the lanes before the thread's.
+// before names the monoid of the lanes before the thread's, or for copies the warp's.
 func (p *prefix) before() string { return p.name + "Before" }
 
 // A member is a monoid in a struct that tiles publish.
@@ -58,6 +58,11 @@ func (e *emitter) planCarries() {
 			value(e.keeps[d])
 		case kernel.Slice:
 			ranks(d.Parent)
+		case kernel.Expand:
+			x := e.expansion
+			values(append([]*ir.Value{x.count}, x.faults...))
+			x.prefix = &prefix{domain: d}
+			e.addPrefix(x.level, "copies", x.prefix)
 		}
 	}
 	value = func(v *ir.Value) {
@@ -75,6 +80,8 @@ func (e *emitter) planCarries() {
 			if domain(ref.Domain); e.facts(v).remote {
 				e.addPrefix(e.facts(v).level, "last", &prefix{domain: ref.Domain, input: v})
 			}
+		case *kernel.Row:
+			e.rowFoldOf(v)
 		case *kernel.Scan:
 			if domain(ref.Domain); e.prefixOf(v) == nil {
 				e.addPrefix(e.facts(v).level, "scan", &prefix{domain: ref.Domain, input: v, fold: e.fold(ref.Op, ref.Segmented)})
@@ -150,6 +157,10 @@ func (e *emitter) carry(level int, prefixes []*prefix) {
 	}
 	e.body.line("const %s %s = receive<%[1]s>(t);", typ, carry)
 	for _, p := range prefixes {
+		if p.domain.Kind == kernel.Expand {
+			e.body.line("const Count %s = %s.%s;", p.before(), carry, p.name)
+			continue
+		}
 		if p.input == nil {
 			e.body.line("%s.warp = %s.%s.n;", e.ranks[p.domain], carry, p.name)
 			continue
@@ -162,6 +173,9 @@ func (e *emitter) carry(level int, prefixes []*prefix) {
 
 // summarise scans p within the warp, and returns its monoid and the warp's summary.
 func (e *emitter) summarise(p *prefix) (member, string) {
+	if p.domain.Kind == kernel.Expand {
+		return countMember, e.tallyCopies()
+	}
 	live := e.live(p.domain)
 	if p.input == nil {
 		e.ranks[p.domain] = fmt.Sprint("ranks", p.domain.Index)

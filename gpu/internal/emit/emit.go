@@ -15,7 +15,6 @@ package emit
 
 import (
 	"embed"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -38,6 +37,7 @@ type Code struct {
 	Shared  int  // bytes of dynamic shared memory for a block
 	Closes  int  // lanes that follow the root's
 	Loops   bool // it runs a user's loops, and so heeds a Report's Cancelled
+	Piece   int  // the most copies that a block writes, or 0 if there is no Expand
 
 	// Align is what each Param must be a multiple of, or 0; see [Options].
 	Align []uint64
@@ -81,9 +81,6 @@ type Options struct {
 
 // Generate returns the CUDA for k.
 func Generate(k *kernel.Kernel, target Target, options Options) (*Code, error) {
-	if hasRowsOrCopies(k) {
-		return nil, errors.New("gpu: there is no code for rows or copies")
-	}
 	e := &emitter{
 		unaligned: options.Unaligned,
 		code:      Code{Align: make([]uint64, len(k.Params))},
@@ -107,9 +104,13 @@ func Generate(k *kernel.Kernel, target Target, options Options) (*Code, error) {
 	}
 	results := e.report()
 
+	e.code.Tile = e.tile
+	if e.expansion != nil {
+		e.code.Piece = target.PieceTiles * e.tile
+	}
 	c := e.code
 	c.Source, c.Loops = e.source(), e.rolled
-	c.Threads, c.Tile, c.Shared, c.Closes = e.threads, e.threads*e.lanes, e.threads/32*e.staging, len(e.closing)
+	c.Threads, c.Shared, c.Closes = e.threads, e.dynamicShared(e.rows), len(e.closing)
 	shared := c.Shared + e.staticShared(c.CarryWords)
 	if args := argumentWords(k); args > maxArgumentWords || results > MaxResults || c.CarryWords > MaxCarryWords || shared > target.SharedPerBlock {
 		return nil, fmt.Errorf("gpu: a pass with %d words of arguments, %d of carries and %d of results is too wide for one kernel", args, c.CarryWords, results)
@@ -142,6 +143,12 @@ func (e *emitter) source() string {
 	out.line("constexpr int StagingBytes = %d; // for a warp", e.staging)
 	out.line("constexpr int BackOff = %d; // ns between looks at a tile that is pending", e.backOff)
 	out.line("constexpr int Ahead = %d; // lanes between a prefetch and its use", e.ahead)
+	if e.expansion != nil {
+		out.line("constexpr int PieceCopies = %d; // the most that a block writes", e.code.Piece)
+	}
+	if e.rowWidth > 0 {
+		out.line("constexpr int RowWidth = %d;", e.rowWidth)
+	}
 	out.line("constexpr int MaxResults = %d;\n", MaxResults)
 	out.include("types")
 	out.line("using Mask = u%d;\n", max(32, (e.lanes+31)/32*32))
@@ -151,13 +158,24 @@ func (e *emitter) source() string {
 	if carries {
 		out.include("lookback")
 	}
+	if e.expansion != nil {
+		out.include("expand")
+	}
+	if e.rowWidth > 0 {
+		out.include("rows")
+	}
 	out.line("// ---- The pass ----\n")
 	out.add(&e.types)
 
 	out.open(`extern "C" __global__ void __launch_bounds__(Threads, %d) %s(const __grid_constant__ Args args)`, e.blocksPerSM, Entry)
-	if carries {
+	switch {
+	case e.expansion != nil:
+		e.claimPiece(&out)
+	case carries:
 		out.line("Tile t(args, takeTicket(args));")
-	} else {
+	case e.rowWidth > 0:
+		out.line("Tile t(args, blockIdx.x, %d);", e.tile)
+	default:
 		out.line("Tile t(args, blockIdx.x);")
 	}
 	e.fetch(&out)

@@ -25,8 +25,12 @@ func generate(t *testing.T, k *kernel.Kernel, target Target) *Code {
 	return code
 }
 
+func allCases() []kerneltest.Case {
+	return slices.Concat(kerneltest.Cases(), kerneltest.Expansions(), kerneltest.Rows())
+}
+
 func named(title string) *kernel.Kernel {
-	cases := kerneltest.Cases()
+	cases := allCases()
 	return cases[slices.IndexFunc(cases, func(c kerneltest.Case) bool { return c.Kernel.Title == title })].Kernel
 }
 
@@ -42,9 +46,9 @@ func compiler(t *testing.T, arch int) *nvrtc.Compiler {
 }
 
 func TestGoldenPasses(t *testing.T) {
-	for _, title := range []string{"restride", "wordlens", "stats"} {
+	for _, title := range []string{"restride", "wordlens", "stats", "replicate", "float rows of 1024"} {
 		_, got, _ := strings.Cut(generate(t, named(title), H100).Source, "// ---- The pass ----\n\n")
-		path := filepath.Join("testdata", title+".cu")
+		path := filepath.Join("testdata", strings.ReplaceAll(title, " ", "_")+".cu")
 		if *update {
 			if err := os.WriteFile(path, []byte(got), 0o666); err != nil {
 				t.Fatal(err)
@@ -59,6 +63,7 @@ func TestGoldenPasses(t *testing.T) {
 func TestLookBacksAreOnlyThoseNeeded(t *testing.T) {
 	for title, want := range map[string]int{
 		"sum": 0, "index maps": 0, "compact": 1, "restride": 1, "wordmean": 1, "split": 1, "wordlens": 2, "scanfilter": 2,
+		"replicate": 1, "float rows of 100": 0,
 	} {
 		if got := strings.Count(generate(t, named(title), H100).Source, "= receive<"); got != want {
 			t.Errorf("%s has %d look-backs, want %d", title, got, want)
@@ -71,7 +76,7 @@ func TestLookBacksAreOnlyThoseNeeded(t *testing.T) {
 
 func TestEveryCaseCompiles(t *testing.T) {
 	c := compiler(t, 90)
-	for _, k := range kerneltest.Cases() {
+	for _, k := range allCases() {
 		t.Run(k.Kernel.Title, func(t *testing.T) {
 			t.Parallel()
 			if err := c.Check(generate(t, k.Kernel, H100).Source); err != nil {
@@ -83,7 +88,7 @@ func TestEveryCaseCompiles(t *testing.T) {
 
 func TestBlocksFitASmallGPU(t *testing.T) {
 	turing := Target{SharedPerBlock: 64 << 10, SharedPerSM: 64 << 10, L2: 4 << 20, ThreadsPerSM: 1024, Tuning: Tuned}
-	for _, c := range kerneltest.Cases() {
+	for _, c := range allCases() {
 		if code := generate(t, c.Kernel, turing); code.Shared > turing.SharedPerBlock || code.Threads%32 != 0 {
 			t.Errorf("%s has blocks of %d threads and %d bytes", c.Kernel.Title, code.Threads, code.Shared)
 		}
@@ -93,7 +98,7 @@ func TestBlocksFitASmallGPU(t *testing.T) {
 // Only a whole compilation checks the inline PTX, which differs by architecture.
 func TestArchitecturesCompile(t *testing.T) {
 	for _, arch := range []int{75, 80, 90, 120, 990} {
-		for _, title := range []string{"restride", "stats"} {
+		for _, title := range []string{"restride", "replicate"} {
 			if image, err := compiler(t, arch).Compile(generate(t, named(title), H100).Source); err != nil || len(image) == 0 {
 				t.Errorf("%s for sm_%d: %d bytes, %v", title, arch, len(image), err)
 			}

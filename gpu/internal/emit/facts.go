@@ -9,6 +9,7 @@ import (
 type facts struct {
 	level  int  // the look-backs that it waits for
 	varies bool // from lane to lane
+	copied bool // it exists only on the lanes of an Expand
 
 	// A remote value can't be worked out from a lane's number and memory alone,
 	// or not cheaply. One that can is local, and its Prev needs no carry.
@@ -53,7 +54,7 @@ func (l *lowered) factsOf(values ...*ir.Value) (f facts) {
 	for _, v := range values {
 		g := l.facts(v)
 		f.level, f.shifts = max(f.level, g.level), max(f.shifts, g.shifts)
-		f.varies, f.remote = f.varies || g.varies, f.remote || g.remote
+		f.varies, f.remote, f.copied = f.varies || g.varies, f.remote || g.remote, f.copied || g.copied
 		f.ordered, f.reaches = f.ordered || g.ordered, f.reaches || g.reaches
 		if f.only == nil || g.only != nil && g.only.Index > f.only.Index {
 			f.only = g.only
@@ -68,8 +69,12 @@ func (l *lowered) inputFacts(v *ir.Value, args facts) facts {
 		return facts{varies: true}
 	case *column:
 		return facts{varies: true, ordered: true}
+	case kernel.Copy:
+		return facts{varies: true, remote: true, copied: true}
+	case *kernel.Row:
+		return facts{varies: true, remote: true}
 	case kernel.Live:
-		return facts{varies: true, level: l.level(ref.Domain), remote: !l.isDense(ref.Domain)}
+		return facts{varies: true, level: l.level(ref.Domain), remote: !l.isDense(ref.Domain), copied: ref.Domain.Kind == kernel.Expand}
 	case kernel.Rank:
 		return facts{varies: true, level: l.rankLevel(ref.Domain), remote: true, only: ref.Domain}
 	case kernel.Prev:

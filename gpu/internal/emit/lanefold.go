@@ -71,14 +71,19 @@ func (e *emitter) foldLanes(name string, f laneFold) {
 	x := e.fresh("fold")
 	f.begin(&out, x, "")
 	e.forLanes(&out, f.domain, f.values, func(lane string, values []string) string { return f.push(x, lane, values) })
+	out.line("const %s %s = %s;", f.monoid().typ, name, f.summary(x))
+	e.body.add(&out)
+}
+
+// summary returns the initializer of the monoid, once x has had all the thread's lanes.
+func (f laneFold) summary(x string) string {
 	if !f.seeded() {
 		x = fmt.Sprintf("{%s, %s != 0}", x, f.live)
 	}
 	if f.segmented {
 		x = fmt.Sprintf("{%s, (%s & %s) != 0}", x, f.live, f.heads)
 	}
-	out.line("const %s %s = %s;", f.monoid().typ, name, x)
-	e.body.add(&out)
+	return x
 }
 
 // scan folds the thread's lanes again, this time from the carry before them.

@@ -120,7 +120,7 @@ func (s *scope) input(v *ir.Value) string {
 	switch ref := v.Ref.(type) {
 	case *kernel.Param:
 		if ref.Memory {
-			return fmt.Sprintf("args.p%d.begin", ref.Index)
+			return fmt.Sprintf("args.p%d.address", ref.Index)
 		}
 		return fromBits(v.Type, fmt.Sprintf("%s(args.p%d)", bitsName(v.Type), ref.Index))
 	case length:
@@ -142,6 +142,8 @@ func (s *scope) input(v *ir.Value) string {
 		return s.prev(v, ref.Domain)
 	case *kernel.Scan:
 		return s.scan(v, ref)
+	case *kernel.Row:
+		return s.row(v)
 	}
 	panic(fmt.Sprintf("emit: unknown input %T", v.Ref))
 }

@@ -21,6 +21,10 @@ type lowered struct {
 	columns     []*column
 	columnBytes int
 
+	expansion *expansion // nil if there is none
+	rows      []*rowFold
+	rowWidth  int // 0 if there are none
+
 	allOperators []*kernel.Operator
 	operations   int
 	rolled       bool // there are loops, so those over lanes aren't unrolled, and there are no columns
@@ -69,6 +73,11 @@ func lower(k *kernel.Kernel) *lowered {
 	for i, f := range k.Faults {
 		l.Faults[i].When = l.rewrite.Value(f.When)
 	}
+	for _, d := range k.Domains {
+		if d.Kind == kernel.Expand {
+			l.lowerExpansion(d)
+		}
+	}
 	return l
 }
 
@@ -102,7 +111,7 @@ func (l *lowered) survey() {
 		}
 	}
 	for _, d := range l.Domains {
-		roots = append(roots, d.Keep)
+		roots = append(roots, d.Keep, d.Count)
 	}
 	for _, s := range l.Stores {
 		roots = append(append(roots, s.At), s.Values...)
@@ -116,8 +125,12 @@ func (l *lowered) survey() {
 	}
 	values := ir.Order(slices.DeleteFunc(roots, func(v *ir.Value) bool { return v == nil })...)
 	for _, v := range values {
-		if scan, ok := v.Ref.(*kernel.Scan); ok {
-			addOperator(scan.Op)
+		switch ref := v.Ref.(type) {
+		case *kernel.Scan:
+			addOperator(ref.Op)
+		case *kernel.Row:
+			addOperator(ref.Op)
+			l.rowWidth = ref.Width
 		}
 	}
 	for _, op := range l.allOperators {

@@ -9,7 +9,11 @@ import (
 )
 
 // pastEnd is the number of the lane that is n past the root's end.
-func pastEnd(n int) string {
+// The lanes past a tile's last whole row are the next tile's, so to this one they are past the end.
+func (e *emitter) pastEnd(n int) string {
+	if e.rowWidth > 0 {
+		return "t.end()"
+	}
 	if n == 0 {
 		return "args.length"
 	}
@@ -25,13 +29,13 @@ func (e *emitter) defineLive(d *kernel.Domain) string {
 	var lanes string
 	switch {
 	case e.isDense(d):
-		lanes = fmt.Sprintf("lanesBefore(t, %s)", pastEnd(e.dense[d]))
+		lanes = fmt.Sprintf("lanesBefore(t, %s)", e.pastEnd(e.dense[d]))
 	case d.Kind == kernel.Filter:
 		lanes = e.live(d.Parent) + " & " + e.mask(e.keeps[d])
 	case d.Kind == kernel.Slice:
 		lanes = fmt.Sprintf("%s.live(%s, %s)", e.slice(d), e.live(d.Parent), e.ranksOf(d.Parent))
 	default:
-		lanes = fmt.Sprintf("%s | laneAt(t, %s)", e.live(d.Parent), pastEnd(e.closing[d]))
+		lanes = fmt.Sprintf("%s | laneAt(t, %s)", e.live(d.Parent), e.pastEnd(e.closing[d]))
 	}
 	comment := ""
 	if d.Stage != "" {
@@ -57,11 +61,11 @@ func (e *emitter) ranksOf(d *kernel.Domain) string {
 	var ranks string
 	switch {
 	case e.isDense(d):
-		ranks = fmt.Sprintf("ranksBefore(t, %s)", pastEnd(e.dense[d]))
+		ranks = fmt.Sprintf("ranksBefore(t, %s)", e.pastEnd(e.dense[d]))
 	case d.Kind == kernel.Slice:
 		ranks = fmt.Sprintf("%s.ranks(%s)", e.slice(d), e.ranksOf(d.Parent))
 	case d.Kind == kernel.Close:
-		ranks = fmt.Sprintf("ranksWith(t, %s, %s)", e.ranksOf(d.Parent), pastEnd(e.closing[d]))
+		ranks = fmt.Sprintf("ranksWith(t, %s, %s)", e.ranksOf(d.Parent), e.pastEnd(e.closing[d]))
 	default:
 		panic("emit: a filter's ranks are used before its carry")
 	}
@@ -134,7 +138,7 @@ func (e *emitter) maskExpression(v *ir.Value) string {
 	case kernel.First:
 		return "t.start == 0"
 	case kernel.End:
-		return fmt.Sprintf("laneAt(t, %s)", pastEnd(e.closing[ref.Domain]))
+		return fmt.Sprintf("laneAt(t, %s)", e.pastEnd(e.closing[ref.Domain]))
 	case kernel.Prev:
 		if e.isDense(ref.Domain) {
 			return fmt.Sprintf("%s << 1 | %s", e.mask(v.Args[0]), e.before(v))

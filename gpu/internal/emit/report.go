@@ -64,6 +64,8 @@ func (r *reporter) count(d *kernel.Domain) int {
 	place, ok := r.counts[d]
 	switch {
 	case ok:
+	case d.Kind == kernel.Expand:
+		place = r.result(&r.fromRanks, r.expansion.prefix.before()+".n + expansion.ofWarp.n")
 	case r.counted(d):
 		place = r.result(&r.fromRanks, fmt.Sprintf("%s.warp + %[1]s.count", r.ranksOf(d)))
 	default:

@@ -17,6 +17,7 @@ const (
 	packed                  // packed in shared memory, which has room for all of a warp's lanes
 	drained                 // the same from a sparse loop, which is repeated if a smaller room overflows
 	scattered               // each lane writes its own
+	expanded                // an Expand's: each copy is given a thread
 )
 
 // Wider elements are scattered: each is a few whole sectors already.
@@ -38,6 +39,8 @@ func (e *emitter) planStores() {
 		s := &store{Store: ks, index: i, packs: ks.Domain}
 		d := s.Domain
 		switch {
+		case d.Kind == kernel.Expand:
+			s.method = expanded
 		case len(s.Fields) == 0:
 			s.method, s.At = nothing, nil
 		case s.At != nil:
@@ -65,6 +68,9 @@ func (e *emitter) packEarly(level int) {
 		return
 	}
 	s := e.stores[0]
+	if s.method == expanded && e.factsOf(e.expansion.handed...).level < level {
+		e.listOwners()
+	}
 	if (s.method == packed || s.method == drained) && s.packs.Kind == kernel.Filter && max(e.level(s.packs), e.factsOf(s.Values...).level) < level {
 		e.pack(s)
 	}
@@ -81,7 +87,7 @@ func (e *emitter) store(s *store) {
 				return fmt.Sprintf("%s.set(%s, %d, %s);", run, lane, f.Offset, toBits(f.Type, value))
 			})
 		})
-		out.line("%s.store<%s>(t, args.out%d, %s);", run, s.unit(), s.index, pastEnd(e.dense[s.Domain]))
+		out.line("%s.store<%s>(t, args.out%d, %s);", run, s.unit(), s.index, e.pastEnd(e.dense[s.Domain]))
 	case packed:
 		e.pack(s)
 		if ranks := e.ranksOf(s.packs); s.packs == s.Domain {
@@ -92,6 +98,8 @@ func (e *emitter) store(s *store) {
 	case drained:
 		e.pack(s)
 		out.line("%s::drain(t, args.out%d, %s, pack%[2]d);", s.packer(), s.index, e.ranksOf(s.packs))
+	case expanded:
+		e.spread(s)
 	case scattered:
 		e.forLanes(&out, s.Domain, append([]*ir.Value{s.At}, s.Values...), func(_ string, values []string) string {
 			puts := s.puts(fmt.Sprintf("args.out%d.begin + %s * %d", s.index, values[0], s.Size), values[1:])

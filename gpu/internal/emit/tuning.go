@@ -18,6 +18,9 @@ type Tuning struct {
 	WideLanes    int // in a thread, where so many overflow RunBytes
 	WideBytes    int // of a thread's elements even then
 	ScatterLanes int // in a thread that goes to memory lane by lane: few, so that its neighbours are near
+	RowLanes     int // in a thread, where so many divide a row
+	RowThreads   int // in a block of rows, unless one row needs more
+	PieceTiles   int // the copies that a block writes, as a multiple of its tile
 	Registers    int // that a thread needs beside its elements and folds
 	BackOff      int // ns between looks at a tile that is pending
 	Prefetch     int // how far ahead, in hundredths of the L2 cache
@@ -32,6 +35,9 @@ var Tuned = Tuning{
 	WideLanes:    28,
 	WideBytes:    240,
 	ScatterLanes: 8,
+	RowLanes:     32,
+	RowThreads:   256,
+	PieceTiles:   16,
 	Registers:    12,
 	BackOff:      100,
 	Prefetch:     9,
@@ -53,6 +59,7 @@ type demand struct {
 	stored     int // bytes of the widest store that needs room for every lane
 	drained    int // bytes of the widest store that makes do with less
 	operations int
+	rows       []*rowFold
 	foldWords  int  // of the widest operator
 	scattered  bool // it loads or stores lane by lane
 	looksBack  bool
@@ -71,6 +78,7 @@ func (d demand) temporaries() int {
 // A shape is how a kernel's lanes are spread over the GPU.
 type shape struct {
 	threads, lanes int
+	tile           int // the lanes of a block: all that its threads hold, or as many as make whole rows
 	staging        int // bytes for a warp
 	blocksPerSM    int
 	ahead          int // lanes between a prefetch and its use
@@ -88,6 +96,9 @@ func (t Target) shape(d demand, tile int) shape {
 		s.lanes = min(s.lanes, tile/s.threads)
 	}
 	s.lanes = max(4, s.lanes/4*4) // so that a run is whole words
+	if len(d.rows) > 0 {
+		s.threads, s.lanes = min(s.threads, t.RowThreads), t.rowLanes(s.lanes, d.rows[0].Width)
+	}
 	s.staging = 32 * max(s.lanes*width, min(s.lanes/4*d.drained, 128))
 	if d.looksBack && d.loaded > 0 { // tiles that never wait keep the bus busy by themselves
 		s.ahead = t.L2 / 100 * t.Prefetch / d.loaded
@@ -95,14 +106,55 @@ func (t Target) shape(d demand, tile int) shape {
 
 	registers := (s.lanes*width/4 + 2*d.foldWords + d.temporaries() + t.Registers + 7) / 8 * 8
 	fit := func() int {
-		shared := s.threads/32*s.staging + otherShared
+		shared := s.dynamicShared(d.rows) + otherShared
 		return min(blocksPerSM, t.ThreadsPerSM/s.threads, t.SharedPerSM/shared, registersPerSM/(s.threads*registers))
 	}
 	for s.threads > 128 && fit() < t.Blocks {
 		s.threads -= 128 // a warp for each of an SM's schedulers
 	}
+	if s.tile = s.threads * s.lanes; len(d.rows) > 0 {
+		s.tile = wholeRows(s.tile, d.rows[0].Width)
+		s.threads = (s.tile + 32*s.lanes - 1) / (32 * s.lanes) * 32
+	}
 	s.blocksPerSM = max(1, fit())
 	return s
+}
+
+// rowLanes returns a number near lanes that divides width, if there is one.
+// No thread then has lanes of two rows.
+func (t Tuning) rowLanes(lanes, width int) int {
+	most := lanes
+	if lanes == t.WideLanes {
+		most = t.RowLanes
+	}
+	for n := most; 2*n >= lanes && n >= 4; n -= 4 {
+		if width%n == 0 {
+			return n
+		}
+	}
+	return lanes
+}
+
+// wholeRows returns the lanes of as many rows as fit in a tile, or of one. It
+// gives up a few if that makes every tile start on a vector.
+func wholeRows(tile, width int) int {
+	rows := max(1, tile/width)
+	for _, align := range []int{16, 4} {
+		for n := rows; 4*n >= 3*rows; n-- {
+			if n*width%align == 0 {
+				return n * width
+			}
+		}
+	}
+	return rows * width
+}
+
+func (s shape) dynamicShared(rows []*rowFold) int {
+	size := s.threads / 32 * s.staging
+	for _, r := range rows {
+		size += s.rowBytes(r)
+	}
+	return size
 }
 
 // lanes returns how many a thread should take, if each has width bytes.
@@ -119,18 +171,20 @@ func (t Tuning) lanes(d demand, width int) int {
 
 // staticShared bounds the bytes that a block takes beside its staging areas.
 func (s shape) staticShared(carryWords int) int {
-	return (s.threads/32+1)*4*carryWords + maxTables*256 + 16
+	return (s.threads/32+1)*4*carryWords + maxTables*256 + s.threads/4 + 16
 }
 
 func (e *emitter) demand() demand {
 	d := demand{
-		loaded: e.columnBytes, operations: e.operations,
+		loaded: e.columnBytes, operations: e.operations, rows: e.rows,
 		scattered: e.rolled || e.gathers, looksBack: len(e.levels) > 0, loops: e.rolled,
 	}
 	for _, s := range e.stores {
 		switch s.method {
 		case asRun, packed:
 			d.stored = max(d.stored, s.Size)
+		case expanded:
+			d.stored = e.expansion.ownerBytes()
 		case drained:
 			d.drained = max(d.drained, s.Size)
 		case scattered:

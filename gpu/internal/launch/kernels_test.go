@@ -11,12 +11,16 @@ import (
 	"github.com/rangefuse/rangefuse/internal/kernel/kerneltest"
 )
 
-func TestKernelsMeanWhatTheySay(t *testing.T) { kerneltest.Check(t, open(t)) }
+func checkAll(t *testing.T, backend exec.Backend) {
+	kerneltest.CheckCases(t, backend, slices.Concat(kerneltest.Cases(), kerneltest.Expansions(), kerneltest.Rows()))
+}
+
+func TestKernelsMeanWhatTheySay(t *testing.T) { checkAll(t, open(t)) }
 
 func TestCarriesAreHandedFromLaunchToLaunch(t *testing.T) {
 	d := open(t)
 	d.maxTiles = 2
-	kerneltest.Check(t, d)
+	checkAll(t, d)
 }
 
 // A magnifier overstates its tiles, so that inputs of a few of them are hundreds.
@@ -38,9 +42,9 @@ func (m magnifier) Compile(k *kernel.Kernel, _ int) (exec.Program, error) {
 
 func (m magnified) Tile() int { return m.times * m.Program.Tile() }
 
-func TestLookBackCrossesManyTiles(t *testing.T) { kerneltest.Check(t, magnifier{open(t), 64, 70}) }
+func TestLookBackCrossesManyTiles(t *testing.T) { checkAll(t, magnifier{open(t), 64, 70}) }
 
-func TestTunedTilesMeanTheSame(t *testing.T) { kerneltest.Check(t, magnifier{open(t), 0, 1}) }
+func TestTunedTilesMeanTheSame(t *testing.T) { checkAll(t, magnifier{open(t), 0, 1}) }
 
 func randoms(n int) []uint32 {
 	r, s := rand.New(rand.NewPCG(1, 2)), make([]uint32, n)

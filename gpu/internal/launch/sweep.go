@@ -70,7 +70,7 @@ func (s *sweep) Advance(ctx context.Context, w exec.Window) (exec.Progress, erro
 	}
 	err := s.device.do(func(t driver.Thread) error {
 		report := s.workspace.report()
-		report.Cancelled, report.Faulted = 0, 0
+		report.Cancelled, report.Faulted, report.NeedsHelp = 0, 0, 0
 		if s.code.Loops { // any other kernel ends soon enough by itself
 			cancel := func() { atomic.StoreUint64(&report.Cancelled, 1) }
 			defer whenDone(ctx, cancel)()
@@ -115,7 +115,7 @@ func (s *sweep) run(ctx context.Context, t driver.Thread, w exec.Window) error {
 		}
 		needed := (lanes + tile - 1) / tile
 		tiles := min(needed, uint64(s.tiles))
-		if err := s.launch(t, from, int(tiles), w); err != nil {
+		if err := s.launch(ctx, t, from, int(tiles), w); err != nil {
 			return cmp.Or(ctx.Err(), s.device.Err(), err) // loops give up by faulting
 		}
 		from += tiles * tile
@@ -129,23 +129,41 @@ func (s *sweep) run(ctx context.Context, t driver.Thread, w exec.Window) error {
 	}
 }
 
-func (s *sweep) launch(t driver.Thread, from uint64, tiles int, w exec.Window) error {
+func (s *sweep) launch(ctx context.Context, t driver.Thread, from uint64, tiles int, w exec.Window) error {
 	l, err := s.workspace.next(t, s.launches)
 	if err != nil {
 		return err
 	}
 	l.From, l.Length = from, uint64(w.To)
-	s.words = l.Arguments(s.words[:0], s.kernel, s.args, w.Outputs)
-	if err := t.Run(*s.loaded, tiles, s.words); err != nil {
-		return fmt.Errorf("gpu: running %q: %w", s.kernel.Title, err)
+	report := s.workspace.report()
+	blocks := func(n int) error {
+		s.words = l.Arguments(s.words[:0], s.kernel, s.args, w.Outputs)
+		if err := t.Run(*s.loaded, n, s.words); err != nil {
+			return fmt.Errorf("gpu: running %q: %w", s.kernel.Title, err)
+		}
+		if report.Faulted != 0 {
+			return exec.ErrFault
+		}
+		return nil
 	}
-	if s.workspace.report().Faulted != 0 {
-		return exec.ErrFault
+	if err := blocks(tiles); err != nil {
+		return err
 	}
 	s.launches++
 	s.tiles = min(s.tiles*stopGrowth, s.maxTiles())
-	s.readResults()
-	return nil
+	before := s.progress.Stored
+	if s.readResults(); report.NeedsHelp == 0 {
+		return nil
+	}
+
+	// A helper for each multiple of Piece among the copies that this launch has counted.
+	report.NeedsHelp, l.Helped = 0, tiles
+	pieces := func(copies int) int { return (min(copies, w.Outputs[0].Cap) + s.code.Piece - 1) / s.code.Piece }
+	most, end := maxLaunchLanes/s.code.Piece, pieces(s.progress.Stored[0])
+	for l.FirstPiece = pieces(before[0]); l.FirstPiece < end && err == nil; l.FirstPiece += most {
+		err = cmp.Or(ctx.Err(), blocks(min(most, end-l.FirstPiece)))
+	}
+	return err
 }
 
 func (s *sweep) readResults() {
@@ -175,9 +193,10 @@ func (s *sweep) uniform(v *ir.Value) int64 {
 }
 
 // overflowed reports whether a store that compacts has run out of room.
+// An expansion counts on.
 func (s *sweep) overflowed(w exec.Window) bool {
 	for i, store := range s.kernel.Stores {
-		if store.At == nil && s.progress.Stored[i] > w.Outputs[i].Cap {
+		if store.At == nil && s.code.Piece == 0 && s.progress.Stored[i] > w.Outputs[i].Cap {
 			return true
 		}
 	}

@@ -23,7 +23,7 @@ template <class C> class Slot {
 
 public:
   DEVICE Slot(const Tile &t, int index)
-      : cells(t.args.status + u64(C::Offset) * gridDim.x + index * Stride), tag(2 * t.args.epoch) {}
+      : cells(t.args.status + u64(C::Offset) * (t.args.helped ? u32(t.args.helped) : gridDim.x) + index * Stride), tag(2 * t.args.epoch) {}
 
   // Nothing has touched the slot lately, so the first look at it would go all the way to memory.
   DEVICE void warm() const { asm volatile("prefetch.global.L2 [%0];" ::"l"(cells)); }
@@ -112,7 +112,7 @@ template <class C> DEVICE void post(Tile &t, C warpSummary) {
   if (t.warp != 0) return;
   const Scanned<C> warps = scanWarp<Warps>(t, t.peer < Warps ? shared[t.peer].value() : C{});
   const State state = settles(warps.all) ? Inclusive : Partial;
-  if (t.peer == 0 && (t.index > 0 || state == Inclusive)) Slot<C>(t, t.index).write(state, warps.all);
+  if (t.peer == 0 && !t.args.helped && (t.index > 0 || state == Inclusive)) Slot<C>(t, t.index).write(state, warps.all);
   __syncwarp();
   if (t.peer < Warps) shared[t.peer] = Words<C>::of(warps.earlier);
   if (t.peer == 0) shared[Warps] = Words<C>::of(warps.all);
@@ -126,7 +126,7 @@ template <class C> DEVICE C receive(Tile &t) {
     __syncwarp();
     const C summary = shared[Warps].value(), earlier = shared[min(t.peer, Warps - 1)].value();
     __syncwarp();
-    if (t.peer == 0) {
+    if (t.peer == 0 && !t.args.helped) {
       const C inclusive = join(t, prefix, summary);
       if (!settles(summary)) Slot<C>(t, t.index).write(Inclusive, inclusive);
       if (t.last()) handOut(t, inclusive);

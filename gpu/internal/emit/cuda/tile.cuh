@@ -16,14 +16,16 @@ extern __shared__ uint4 stagingAreas[];
 struct Tile {
   const Args &args;
   const int index; // in this launch
+  const int lanes; // fewer than its threads hold, if that makes whole rows
   const int warp = __shfl_sync(WholeWarp, threadIdx.x / 32, 0); // which tells the compiler that it is uniform
   const int peer = threadIdx.x % 32; // this thread's place in its warp
-  const u64 warpStart = args.from + u64(index) * TileLanes + warp * WarpLanes;
+  const u64 warpStart = args.from + u64(index) * lanes + warp * WarpLanes;
   const u64 start = warpStart + peer * Lanes;
   u8 *const staging = (u8 *)stagingAreas + warp * StagingBytes; // the warp's own
   u32 turns = (index * Warps + warp) << 10;                     // of loops; see keepGoing
 
-  DEVICE Tile(const Args &args, int index) : args(args), index(index) {}
+  DEVICE Tile(const Args &args, int index, int lanes = TileLanes) : args(args), index(index), lanes(lanes) {}
+  DEVICE u64 end() const { return min(args.length, args.from + u64(index + 1) * lanes); }
   DEVICE bool last() const { return index == int(gridDim.x) - 1; }
 };
 

@@ -11,10 +11,11 @@ using i64 = long long;
 
 #define DEVICE __device__ __forceinline__
 
-// Memory is something that the kernel may read.
+// Memory is an array that the kernel may read.
 struct Memory {
-  u64 begin, size;
-  DEVICE bool holds(u64 address, u64 bytes) const { return size >= bytes && address - begin <= size - bytes; }
+  u64 address;     // of its first byte
+  u64 begin, size; // the part of it that is on the device
+  DEVICE bool holds(u64 at, u64 bytes) const { return size >= bytes && at - begin <= size - bytes; }
 };
 
 // An Output has room for `room` elements.
@@ -27,6 +28,7 @@ struct Output {
 struct Report {
   u64 cancelled; // the host's word to the kernel
   u64 faulted;
+  u64 needsHelp; // a tile has left some of its copies unwritten
   u64 results[MaxResults];
 };
 
@@ -35,6 +37,8 @@ struct Launch {
   u64 from;
   u64 length;          // of the root; the lanes that close domains come after
   u64 epoch;           // marks what this launch writes to `stop` and `status`, so they are never cleared
+  u64 helped;          // if not 0, the blocks are helpers of the previous launch, which had so many tiles
+  u64 firstPiece;      // of the output, for helpers
   u32 *ticket;         // zero between launches
   u32 *stop;           // equal to the epoch once loops are to give up
   u64 *status;         // where tiles publish their carries

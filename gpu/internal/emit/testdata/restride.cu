@@ -9,7 +9,7 @@ DEVICE bool settles(Carry1 c) { return settles(c.count1); }
 
 extern "C" __global__ void __launch_bounds__(Threads, 3) pass(const __grid_constant__ Args args) {
   Tile t(args, takeTicket(args));
-  Run<4>::fetch(t, t.staging + 0, args.p0, args.p0.begin);
+  Run<4>::fetch(t, t.staging + 0, args.p0, args.p0.address);
   if (threadIdx.x == 0) Slot<Carry1>(t, t.index).warm();
   finishCopies();
   Run<4> column0;

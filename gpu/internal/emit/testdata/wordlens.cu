@@ -19,7 +19,7 @@ DEVICE bool settles(Carry2 c) { return settles(c.count3); }
 
 extern "C" __global__ void __launch_bounds__(Threads, 4) pass(const __grid_constant__ Args args) {
   Tile t(args, takeTicket(args));
-  Run<1>::fetch(t, t.staging + 0, args.p0, args.p0.begin);
+  Run<1>::fetch(t, t.staging + 0, args.p0, args.p0.address);
   __shared__ u8 table5[256];
   #pragma unroll 1
   for (int byte = threadIdx.x; byte < 256; byte += Threads) {
@@ -31,7 +31,7 @@ extern "C" __global__ void __launch_bounds__(Threads, 4) pass(const __grid_const
   bool halo9{};
   if (t.peer == 0) {
     const u64 v11 = t.start + 0xffffffffffffffffull;
-    const u8 v12 = peek<u8>(args.p0, args.p0.begin + v11);
+    const u8 v12 = peek<u8>(args.p0, args.p0.address + v11);
     const bool v13 = v12 == u8(32);
     const bool v14 = v12 == u8(10);
     const bool v15 = v13 | v14;
