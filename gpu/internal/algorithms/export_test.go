@@ -1,0 +1,15 @@
+package algorithms
+
+import (
+	"strings"
+
+	"github.com/rangefuse/rangefuse/internal/exec"
+)
+
+// Units cuts the source of r into parts that each compile.
+func Units(r exec.Routine) (units []string) {
+	for _, u := range strings.Split(r.Source(), unitHeading)[1:] {
+		units = append(units, unitHeading+u)
+	}
+	return units
+}
