@@ -90,6 +90,7 @@ func (s *stage) yields(elem *prim.Type, lower func(*builder) *prim.Node) *Range 
 }
 
 func (s *stage) cuts(elem *prim.Type, lower func(b *builder, eachElement bool) groups) *Groups {
+	s.Groups = true
 	return &Groups{s, elem, lower}
 }
 

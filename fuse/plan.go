@@ -1,95 +1,97 @@
 package fuse
 
 import (
-	"fmt"
-	"strings"
-	"text/tabwriter"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/rangefuse/rangefuse/internal/explain"
+	"github.com/rangefuse/rangefuse/internal/explain/page"
 )
 
-// A Plan describes how a query runs. It holds no data and runs nothing.
+// A Plan describes how a query runs. It runs nothing.
+// docs/plans.md says how to read one, and has the format of its JSON.
 type Plan struct {
 	// Passes has one entry for each trip through memory, which is one kernel on
 	// a GPU. Copies to and from a device aren't passes. A query whose result is
 	// known a priori, such as the Count of a Stride, has none.
 	Passes []Pass
 
-	naive  bool
-	target string
-	idle   []stage // all the stages, if there is no pass
+	described *explain.Plan
+	other     func() *explain.Plan
 }
 
 // A Pass is one trip through memory.
 type Pass struct {
-	engine  string // "AVX2", "Go loops"
-	reason  string // why the engine isn't the target
-	stages  []stage
-	reads   []string
-	writes  []string
-	carries []string
-	rules   []string
-	ends    []string // why what it writes goes through memory
-	source  func() string
+	plan  *explain.Plan
+	index int
 }
 
-type stage struct{ name, site, shape, funcs string }
+// NewPlan returns described as a Plan. If the query is planned the other way,
+// naive for fused or fused for naive, other returns that, or nil if it can't be.
+func NewPlan(described *explain.Plan, other func() *explain.Plan) *Plan {
+	p := &Plan{described: described, other: other}
+	for i := range described.Passes {
+		p.Passes = append(p.Passes, Pass{described, i})
+	}
+	return p
+}
 
-// Source returns the pass's generated code: CUDA, or a listing of the vector
-// code. It is empty for a pass that runs in Go loops.
+var errNoPlan = errors.New("fuse: the Plan didn't come from a query")
+
+func (p *Plan) valid() bool { return p != nil && p.described != nil }
+
+// String lists the passes, with what each reads and writes and why it ends.
+// Under each are its stages, with their call sites, whether their shapes are
+// known a priori or discovered, their lengths, and why any func wasn't lifted.
+func (p *Plan) String() string { return p.text(false) }
+
+// Verbose is String with each func as it was lifted, and for each pass its
+// tiles, index maps, carries and temporaries, and the rules that fired.
+func (p *Plan) Verbose() string { return p.text(true) }
+
+func (p *Plan) text(verbose bool) string {
+	if !p.valid() {
+		return "no plan\n"
+	}
+	return p.described.Text(verbose)
+}
+
+// MarshalJSON gives all that Verbose does, as data.
+func (p Plan) MarshalJSON() ([]byte, error) { return json.Marshal(p.described) }
+
+// WriteDOT writes p as a graph for Graphviz.
+func (p *Plan) WriteDOT(w io.Writer) error {
+	if !p.valid() {
+		return errNoPlan
+	}
+	_, err := io.WriteString(w, p.described.DOT())
+	return err
+}
+
+// WriteHTML writes one page that needs no network. It has diagrams of the naive
+// and the fused plan side by side, whichever p is, with their funcs and code.
+func (p *Plan) WriteHTML(w io.Writer) error {
+	if !p.valid() {
+		return errNoPlan
+	}
+	return page.Of(p.described, p.other()).Write(w)
+}
+
+// String is the part of the verbose plan that is about p.
+func (p Pass) String() string {
+	if p.plan == nil {
+		return "no pass\n"
+	}
+	return p.plan.PassText(p.index, true)
+}
+
+// Source returns the pass's generated code, under a comment that lists its
+// stages: CUDA, or a listing of the vector code. It is empty for a pass that
+// runs in Go loops.
 func (p Pass) Source() string {
-	if p.source == nil {
+	if p.plan == nil {
 		return ""
 	}
-	return p.source()
-}
-
-// String lists the passes. Under each are its stages, with their call sites,
-// whether their shapes are known a priori or discovered, and whether their
-// funcs were lifted.
-func (p *Plan) String() string {
-	var text strings.Builder
-	kind := "fused"
-	if p.naive {
-		kind = "naive"
-	}
-	fmt.Fprintf(&text, "%s plan for %s: %s\n", kind, p.target, counted(len(p.Passes), "pass", "passes"))
-	printStages(&text, p.idle)
-	for i, pass := range p.Passes {
-		fmt.Fprintf(&text, "pass %d in %s", i+1, pass.engine)
-		if pass.reason != "" {
-			fmt.Fprintf(&text, ", because %s", pass.reason)
-		}
-		text.WriteByte('\n')
-		printStages(&text, pass.stages)
-		printList(&text, "reads", pass.reads)
-		printList(&text, "carries", pass.carries)
-		printList(&text, "writes", pass.writes)
-		printList(&text, "rules", pass.rules)
-		printList(&text, "ends", pass.ends)
-	}
-	return text.String()
-}
-
-func printStages(text *strings.Builder, stages []stage) {
-	var table strings.Builder
-	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	for _, s := range stages {
-		fmt.Fprintf(w, "  %s\t%s\t%s\t%s\n", s.name, s.site, s.shape, s.funcs)
-	}
-	w.Flush()
-	for line := range strings.Lines(table.String()) {
-		text.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-}
-
-func printList(text *strings.Builder, label string, items []string) {
-	if len(items) > 0 {
-		fmt.Fprintf(text, "    %-8s %s\n", label+":", strings.Join(items, "; "))
-	}
-}
-
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
+	return p.plan.Source(p.index)
 }

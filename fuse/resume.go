@@ -2,6 +2,7 @@ package fuse
 
 import (
 	"math"
+	"slices"
 
 	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -93,7 +94,9 @@ func (r resumer) total(n *prim.Node) *prim.Node {
 }
 
 func (r resumer) report(total *prim.Node) *prim.Node {
-	r.form.Totals = appendNew(r.form.Totals, total)
+	if !slices.Contains(r.form.Totals, total) {
+		r.form.Totals = append(r.form.Totals, total)
+	}
 	return total
 }
 

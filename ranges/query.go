@@ -8,6 +8,7 @@ import (
 	"github.com/rangefuse/rangefuse/adaptors"
 	"github.com/rangefuse/rangefuse/fuse"
 	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/explain"
 )
 
 // A Query is a pipeline with its terminal, ready to plan or run. It can be run
@@ -50,7 +51,19 @@ func (q Query[R]) Plan(opts ...Option) (*fuse.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fuse.Describe(plan), nil
+	return fuse.NewPlan(explain.Describe(plan), q.otherWay(settings)), nil
+}
+
+// otherWay returns a func that describes q as naive if settings are fused, and as fused if they are naive.
+func (q Query[R]) otherWay(settings exec.Settings) func() *explain.Plan {
+	settings.Naive = !settings.Naive
+	return func() *explain.Plan {
+		plan, err := q.plan(settings)
+		if err != nil {
+			return nil
+		}
+		return explain.Describe(plan)
+	}
 }
 
 func (q Query[R]) plan(settings exec.Settings) (*exec.Plan, error) {

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"time"
 	"unsafe"
 
@@ -11,10 +12,10 @@ import (
 type Probe struct {
 	// Before is shown a pass of so many lanes that is about to run, with all that
 	// it reads in Go memory. It isn't shown an algorithm, or a pass that follows a failure.
-	Before func(p *Pass, in Inputs, lanes int)
+	Before func(plan *Plan, p *Pass, in Inputs, lanes int)
 
-	// After is told what each pass took.
-	After func(Cost)
+	// After is told what each pass took, and its index in the plan.
+	After func(pass int, cost Cost)
 
 	// Folding is shown each n operands that a plan that is InOrder is about to fold
 	// into acc, and then with no operands the result. If acc is nil, the operands
@@ -48,7 +49,7 @@ func (r *run) probed(p *Pass) error {
 	}
 	r.spent.Time = time.Since(start) - r.spent.Compiling - r.spent.Copying
 	r.countBytes(p)
-	r.Probe.After(r.spent)
+	r.Probe.After(slices.Index(r.Passes, p), r.spent)
 	return nil
 }
 
@@ -64,7 +65,7 @@ func (r *run) show(p *Pass) {
 		}
 	}
 	if lanes, _ := r.evaluate(p.Domains[0].Count); lanes.failed == nil {
-		r.Probe.Before(p, r, lanes.int)
+		r.Probe.Before(r.Plan, p, r, lanes.int)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 type Stage struct {
 	Call
 	Shape  Shape
+	Groups bool // it yields groups, not elements
 	Funcs  []*Func
 	Inputs []*Stage
 

@@ -1,0 +1,238 @@
+package explain
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/explain/golike"
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// Describe returns the description of plan.
+func Describe(plan *exec.Plan) *Plan {
+	d := newDescriber(plan)
+	for i, pass := range plan.Passes {
+		d.out.Passes = append(d.out.Passes, d.pass(pass, plan.Passes[i+1:]))
+	}
+	return d.out
+}
+
+type describer struct {
+	*exec.Plan
+	out    *Plan
+	lifts  map[*prim.Func]*exec.Lift
+	stages map[*prim.Stage]int
+	arrays map[*prim.Array]int
+	listed map[*prim.Stage]bool // in some pass
+}
+
+// newDescriber describes the stages of plan.
+func newDescriber(plan *exec.Plan) *describer {
+	d := &describer{
+		Plan: plan, out: &Plan{Version: Version, Target: plan.Target.Name(), Naive: plan.Naive, Arrays: []Array{}, Passes: []Pass{}},
+		lifts: map[*prim.Func]*exec.Lift{}, stages: map[*prim.Stage]int{}, arrays: map[*prim.Array]int{}, listed: map[*prim.Stage]bool{},
+	}
+	for _, l := range plan.Lifts {
+		d.lifts[l.Func] = l
+	}
+	all, seen := map[string]int{}, map[string]int{}
+	for _, s := range plan.Stages {
+		all[s.Name]++
+	}
+	for i, s := range plan.Stages {
+		d.stages[s] = i
+		stage := d.stage(s)
+		if seen[s.Name]++; all[s.Name] > 1 {
+			stage.Label += fmt.Sprint("#", seen[s.Name])
+		}
+		d.out.Stages = append(d.out.Stages, stage)
+	}
+	return d
+}
+
+func (d *describer) label(s *prim.Stage) string { return d.out.Stages[d.stages[s]].Label }
+
+func (d *describer) stage(s *prim.Stage) Stage {
+	stage := Stage{Name: s.Name, Label: s.Name, Site: plain(s.Site()), Shape: s.Shape.String()}
+	for _, in := range s.Inputs {
+		stage.Inputs = append(stage.Inputs, d.stages[in])
+	}
+	if v := d.Yields[s]; v != nil {
+		stage.Length = new(lengthOf(v.Domain))
+	}
+	for _, f := range s.Funcs {
+		switch {
+		case f.Builtin:
+		case d.lifts[f].Refusal != nil:
+			stage.Funcs = append(stage.Funcs, Func{Refusal: plain(d.lifts[f].Refusal.Error())})
+		default:
+			stage.Funcs = append(stage.Funcs, Func{Code: d.code(f)})
+		}
+	}
+	return stage
+}
+
+// code returns f as it was lifted, or else its type.
+func (d *describer) code(f *prim.Func) string {
+	l, t := d.lifts[f], reflect.TypeOf(f.Value)
+	if l == nil || l.IR == nil {
+		return golike.TypeName(t)
+	}
+	var captured []ir.Captured
+	if l.Captured != nil {
+		captured, _ = l.Captured()
+	}
+	return golike.Func(l.IR, t, captured)
+}
+
+func lengthOf(d *prim.Domain) Length {
+	exact := d.APriori
+	for up := d; up != nil; up = up.Parent {
+		exact = exact && (up.Count == nil || up.Count.Lo == up.Count.Hi)
+	}
+	return atMost(d.Bound, exact)
+}
+
+func (d *describer) array(a *prim.Array) int {
+	if i, ok := d.arrays[a]; ok {
+		return i
+	}
+	array := Array{Name: d.arrayName(a), Role: Temporary, Stage: d.stages[a.Stage], Type: golike.TypeName(a.Elem.Go), Size: a.Elem.Size}
+	switch {
+	case a.Source != nil:
+		if array.Role = Source; a.Source.Stream == nil {
+			array.Length = atMost(a.Source.Len, true)
+		}
+	case a.Size != nil:
+		array.Length = atMost(a.Size.Hi, a.Size.Lo == a.Size.Hi)
+	case a.Of != nil:
+		array.Length = lengthOf(a.Of.Domain)
+	}
+	if a.Result && a.Source == nil {
+		array.Role = Result
+	}
+	d.arrays[a] = len(d.out.Arrays)
+	d.out.Arrays = append(d.out.Arrays, array)
+	return d.arrays[a]
+}
+
+func (d *describer) arrayName(a *prim.Array) string {
+	switch {
+	case a.Source != nil:
+		return d.label(a.Stage)
+	case a.Result:
+		return "result"
+	}
+	return d.label(a.Stage) + "." + a.Name
+}
+
+func (d *describer) pass(p *exec.Pass, later []*exec.Pass) Pass {
+	pass := Pass{Name: p.Label.Title, Engine: "Go loops", Fallback: plain(p.Reason), Ends: d.ends(p, later), comment: ";"}
+	if code := p.Code; code != nil {
+		if pass.Engine = code.Backend.Name(); code.Backend.Memory() != nil {
+			pass.comment = "//"
+		}
+		if p.Algorithm != nil {
+			pass.source = code.Routine.Source
+		} else {
+			pass.source, pass.Tile = code.Program.Source, code.Program.Tile()
+		}
+	}
+	if p.Algorithm != nil {
+		pass.Algorithm = p.Algorithm.Method.String()
+	} else {
+		pass.Lanes = new(lengthOf(p.Domains[0]))
+	}
+	for _, a := range p.Reads {
+		pass.Reads = append(pass.Reads, Access{d.array(a), d.readAt(p, a)})
+	}
+	for _, a := range p.Stores {
+		pass.Writes = append(pass.Writes, Access{d.array(a), d.writtenAt(a)})
+	}
+	for _, c := range carriesOf(p) {
+		pass.Carries = append(pass.Carries, d.carry(c))
+	}
+	for _, n := range p.Totals {
+		pass.Totals = append(pass.Totals, d.carry(carry{node: n}))
+	}
+	for _, stop := range p.Stops {
+		pass.Stops = append(pass.Stops, d.stages[stop.Stage])
+	}
+	pass.Stages = d.stagesOf(p, len(later) == 0)
+	for _, i := range pass.Stages {
+		for _, r := range d.Rules[d.Stages[i]] {
+			pass.Rules = append(pass.Rules, Rule{i, r.Name, r.Theorem})
+		}
+	}
+	return pass
+}
+
+// stagesOf lists the stages that work in p, and with them those that cost
+// nothing, such as a Stride, each in the first pass that it leads to.
+func (d *describer) stagesOf(p *exec.Pass, last bool) (stages []int) {
+	var list func(*prim.Stage)
+	list = func(s *prim.Stage) {
+		stages, d.listed[s] = append(stages, d.stages[s]), true
+		for _, in := range s.Inputs {
+			if !d.listed[in] {
+				list(in)
+			}
+		}
+	}
+	for _, s := range p.Working() {
+		list(s)
+	}
+	if last {
+		list(d.Stages[len(d.Stages)-1])
+	}
+	slices.Sort(stages)
+	return slices.Compact(stages)
+}
+
+// ends says why p and the later passes aren't one.
+func (d *describer) ends(p *exec.Pass, later []*exec.Pass) (reasons []string) {
+	switch {
+	case len(later) == 0:
+		return nil
+	case d.Naive:
+		return []string{"a naive plan stores every step"}
+	}
+	for _, a := range p.Stores {
+		if a.Why != "" {
+			reasons = appendNew(reasons, a.Why)
+		}
+	}
+	for _, total := range p.Totals {
+		if slices.ContainsFunc(later, func(p *exec.Pass) bool { return needs(p, total) }) {
+			reasons = appendNew(reasons, "a later pass needs the whole "+d.carry(carry{node: total}).Value+" before it starts")
+		}
+	}
+	if len(reasons) == 0 {
+		return []string{"the next pass walks other lanes, or stops at another place"}
+	}
+	return reasons
+}
+
+// needs reports whether p can't start without total.
+func needs(p *exec.Pass, total *prim.Node) bool {
+	seen := map[*prim.Node]bool{}
+	var uses func(*prim.Node) bool
+	uses = func(n *prim.Node) bool {
+		if seen[n] {
+			return false
+		}
+		seen[n] = true
+		return n == total || n.Domain == nil && slices.ContainsFunc(n.Args, uses)
+	}
+	return slices.ContainsFunc(p.Uniforms, uses) || len(p.Domains) > 0 && uses(p.Domains[0].Count)
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

@@ -1,0 +1,254 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/explain/walk"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// A trace has this many lanes at most, in tiles of this many, and cells this wide.
+const tracedLanes, tracedTile, maxCell = 32, 4, 16
+
+// Watch is the Before of an exec.Probe. It adds each pass of a run to t.
+func (t *Trace) Watch(plan *exec.Plan, p *exec.Pass, in exec.Inputs, lanes int) {
+	d := newDescriber(plan)
+	traced := PassTrace{Pass: slices.Index(plan.Passes, p), Lanes: lanes}
+	t.Passes = slices.DeleteFunc(t.Passes, func(old PassTrace) bool { return old.Pass >= traced.Pass }) // the run has begun again
+
+	r := tracer{describer: d, pass: p, tiles: walk.Tiles(p, in, d.lifts, tracedLanes, lanes, tracedTile), shown: map[*prim.Node]bool{}}
+	if len(r.tiles) == 0 {
+		return
+	}
+	r.text = slices.ContainsFunc(plan.Sources, func(a *prim.Array) bool { return a.Source.Frozen || a.Source.Stream != nil })
+	for _, tile := range r.tiles {
+		traced.Tiles = append(traced.Tiles, Tile{tile.First, min(tile.Size, tracedLanes), tile.Closing != nil})
+	}
+	traced.Rows = r.table()
+	t.Passes = append(t.Passes, traced)
+}
+
+// A tracer chooses what to show of a walk, and puts it in words.
+type tracer struct {
+	*describer
+	pass  *exec.Pass
+	tiles []*walk.Tile
+	text  bool // bytes are characters
+	shown map[*prim.Node]bool
+	rows  []placed
+}
+
+// A placed row comes after those of lower ID.
+type placed struct {
+	id int
+	Row
+}
+
+func (r *tracer) table() (rows []Row) {
+	for _, d := range r.pass.Domains {
+		r.flags(d)
+	}
+	for _, c := range carriesOf(r.pass) {
+		r.carried(c)
+	}
+	for _, n := range r.pass.Nodes {
+		r.computed(n)
+	}
+	for _, s := range slices.Backward(r.Stages) { // so that a group's size is shown as that of Sizes
+		if v := r.Yields[s]; v != nil && slices.Contains(r.pass.Nodes, v) && !s.Groups && !r.isStored(v) {
+			r.values(v, s, "elements", "These are the elements of "+r.label(s)+", each still in the lane that found it.")
+		}
+	}
+	slices.SortStableFunc(r.rows, func(a, b placed) int { return cmp.Compare(a.id, b.id) })
+	for _, a := range r.pass.Stores {
+		r.written(a)
+	}
+	for _, n := range r.pass.Totals {
+		r.total(n)
+	}
+	for _, row := range r.rows {
+		rows = append(rows, row.Row)
+	}
+	return rows
+}
+
+func (r *tracer) isStored(v *prim.Node) bool {
+	return slices.ContainsFunc(r.pass.Stores, func(a *prim.Array) bool { return a.Of == v })
+}
+
+func (r *tracer) add(id int, s *prim.Stage, row Row) {
+	row.Stage = r.label(s)
+	r.rows = append(r.rows, placed{id, row})
+}
+
+// cells returns a cell for each column, from the text of each lane of d.
+func (r *tracer) cells(d *prim.Domain, text func(t *walk.Tile, i int) string) (cells []string) {
+	for _, t := range r.tiles {
+		columns := make([]string, t.Size)
+		for i, lane := range t.Lanes[d] {
+			if lane.Copy == walk.MaxCopies-1 {
+				columns[lane.Column] += " …"
+			} else {
+				columns[lane.Column] = strings.TrimSpace(columns[lane.Column] + " " + text(t, i))
+			}
+		}
+		cells = append(cells, columns[:min(t.Size, tracedLanes)]...)
+	}
+	return cells
+}
+
+func (r *tracer) cellsOf(n *prim.Node) []string {
+	return r.cells(n.Domain, func(t *walk.Tile, i int) string { return r.format(n.Type, t.Values[n][i]) })
+}
+
+func (r *tracer) values(n *prim.Node, s *prim.Stage, name, says string) {
+	if !r.shown[n] {
+		r.shown[n] = true
+		r.add(n.ID, s, Row{Name: name, Kind: Values, Says: says, Cells: r.cellsOf(n)})
+	}
+}
+
+// computed shows n if it comes from memory or from one of the user's funcs.
+func (r *tracer) computed(n *prim.Node) {
+	switch {
+	case n.Op == prim.Load:
+		name := "reads"
+		if n.Array.Source == nil {
+			name += " " + n.Array.Name
+		}
+		if at := r.index(n.Args[0]); at != "i" {
+			name += " [" + shortened(at, maxCell) + "]"
+		}
+		r.values(n, n.Array.Stage, name, "Each lane reads one element of "+r.arrayName(n.Array)+". All tiles work at the same time.")
+	case n.Op == prim.Row:
+		r.values(n, n.Stage, "row's fold", "A tile holds whole rows, so each lane gets the fold of its row with no carry.")
+	case n.Op == prim.Map && (!n.Func.Builtin || n.Func.Map == nil) && n.Func.Fold == nil && !r.isStored(n) && !r.isFlags(n):
+		r.values(n, n.Stage, "func", "The func of "+r.label(n.Stage)+" runs on each lane that is still live, in all tiles at once.")
+	}
+}
+
+func (r *tracer) isFlags(n *prim.Node) bool {
+	return slices.ContainsFunc(r.pass.Domains, func(d *prim.Domain) bool { return d.Keep == n })
+}
+
+// flags shows which of its parent's lanes d has.
+func (r *tracer) flags(d *prim.Domain) {
+	stage := r.label(d.Stage)
+	row := Row{Name: "keeps", Kind: Flags, Says: stage + " keeps the lanes marked 1. The others go idle, and nothing is moved."}
+	switch {
+	case d.Kind == prim.Root || d.Kind == prim.Close:
+		return
+	case d.Kind == prim.Expand:
+		r.add(d.ID, d.Stage, Row{Name: "copies", Kind: Values, Says: "Each lane finds how many elements it will write.", Cells: r.cellsOf(d.Count)})
+		return
+	case d.Kind == prim.Slice:
+		row.Says = stage + " is only a test on the rank, which keeps the lanes marked 1."
+	case d.Parent.Kind == prim.Close && d.Parent.Stage == d.Stage:
+		row.Name, row.Says = "edges", stage+" marks the lanes at the edge of a group. A group lives in the lane that closes it, and an extra lane closes the last."
+	}
+	row.Cells = r.cells(d.Parent, func(t *walk.Tile, i int) string {
+		kept := slices.ContainsFunc(t.Lanes[d], func(l walk.Lane) bool { return l.Column == t.Lanes[d.Parent][i].Column })
+		return r.format(prim.Bool, unsafe.Pointer(&kept))
+	})
+	r.add(d.ID, d.Stage, row)
+}
+
+func (r *tracer) carried(c carry) {
+	if d := c.domain; d != nil {
+		r.add(d.ID, d.Stage, Row{Name: "count", Kind: Carried, Steps: r.counts(d), Says: "Each tile counts its own live lanes. " + handedOn})
+		r.add(d.ID, d.Stage, Row{
+			Name: "rank", Kind: Ranks, Says: "A lane's rank is the carry that its tile got, plus the live lanes before it in the tile. That is a scan.",
+			Cells: r.cells(d, func(t *walk.Tile, i int) string { return strconv.Itoa(t.Lanes[d][i].Rank) }),
+		})
+		return
+	}
+	n := c.node
+	if what := noun(n); n.Op == prim.Prev {
+		r.add(n.ID, n.Stage, Row{Name: "last " + what, Kind: Carried, Steps: r.steps(n), Says: "Each tile notes the " + what + " in its last live lane. " + handedOn})
+		r.values(n, n.Stage, "previous "+what, "Each live lane gets the "+what+" of the live lane before it. The first in a tile takes the carry.")
+		return
+	}
+	r.add(n.ID, n.Stage, Row{Name: "fold", Kind: Carried, Steps: r.steps(n), Says: "Each tile folds its own lanes, as if none came before. " + handedOn})
+	if n.Inclusive {
+		r.values(n, n.Stage, "scan", "Each lane joins the carry to the fold of its tile so far. That is a scan.")
+	} else {
+		r.values(n, n.Stage, "scan before", "Each lane joins the carry to the fold of the earlier lanes of its tile. That is a scan.")
+	}
+}
+
+const handedOn = "That is its summary, and the only thing that later tiles need from it."
+
+func (r *tracer) counts(d *prim.Domain) (steps []Step) {
+	for _, t := range r.tiles {
+		c := t.Counts[d]
+		steps = append(steps, Step{In: strconv.Itoa(c.In), Summary: strconv.Itoa(c.Own), Out: strconv.Itoa(c.Out)})
+	}
+	return steps
+}
+
+func (r *tracer) steps(n *prim.Node) (steps []Step) {
+	for _, t := range r.tiles {
+		s := t.Steps[n]
+		steps = append(steps, Step{r.format(n.Type, s.In), r.format(n.Type, s.Own), r.format(n.Type, s.Out), s.Restarts})
+	}
+	return steps
+}
+
+func (r *tracer) written(a *prim.Array) {
+	row := Row{Name: "writes", Kind: Written, Cells: r.cellsOf(a.Of), Says: "Each live lane writes its value to " + r.arrayName(a) + "[" + r.writtenAt(a)[0] + "]."}
+	if !a.Result {
+		row.Name += " " + a.Name
+	}
+	if a.At != nil {
+		r.add(0, a.Stage, Row{Name: "place", Kind: Ranks, Cells: r.cellsOf(a.At), Says: "Each live lane works out where its value goes."})
+	}
+	r.add(0, a.Stage, row)
+}
+
+func (r *tracer) total(n *prim.Node) {
+	if n.Op == prim.Count {
+		r.add(0, n.Stage, Row{Name: "count", Kind: Total, Steps: r.counts(n.Of), Says: "Each tile counts its own live lanes, and the counts are added up."})
+	} else {
+		r.add(0, n.Stage, Row{Name: "fold", Kind: Total, Steps: r.steps(n), Says: "Each tile folds its own live lanes, and the folds are combined. No lane waits for them."})
+	}
+}
+
+// format writes the value at p in a few characters.
+func (r *tracer) format(t *prim.Type, p unsafe.Pointer) string {
+	if p == nil {
+		return ""
+	}
+	v := t.Value(p)
+	switch {
+	case v.Kind() == reflect.Bool && v.Bool():
+		return "1"
+	case v.Kind() == reflect.Bool:
+		return "0"
+	case v.Kind() == reflect.Uint8 && r.text:
+		return character(byte(v.Uint()))
+	case v.CanFloat():
+		return strconv.FormatFloat(v.Float(), 'g', 4, 64)
+	case v.Kind() == reflect.String:
+		return shortened(strconv.Quote(shortened(v.String(), maxCell)), maxCell)
+	}
+	return shortened(plain(fmt.Sprint(v)), maxCell+4) // room for any int
+}
+
+func character(c byte) string {
+	switch {
+	case c == ' ':
+		return "␣"
+	case c == 0:
+		return `\0`
+	case c >= 0x80:
+		return fmt.Sprintf(`\x%x`, c)
+	}
+	return plain(string(rune(c)))
+}

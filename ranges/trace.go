@@ -1,0 +1,61 @@
+package ranges
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/explain"
+	"github.com/rangefuse/rangefuse/internal/explain/page"
+)
+
+// A Trace shows a plan at work on tiny tiles: each lane's values, flags and
+// ranks, each tile's summary, and the carries going from tile to tile.
+type Trace struct {
+	plan  *explain.Plan
+	other func() *explain.Plan
+	trace explain.Trace
+}
+
+// Trace runs q as [Query.Run] would, and also takes the first 32 lanes of each
+// pass through tiles of 4. So a func may be called twice for an element. It
+// leaves the dst of Into untouched, and buffers a stream.
+func (q Query[R]) Trace(ctx context.Context, opts ...Option) (*Trace, error) {
+	settings, err := ready(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	settings.Buffered = true
+	t := &Trace{other: q.otherWay(settings)}
+	_, plan, err := q.execute(ctx, settings, &exec.Job{Dry: true, Probe: &exec.Probe{Before: t.trace.Watch}})
+	if err != nil {
+		return nil, err
+	}
+	t.plan = explain.Describe(plan)
+	return t, nil
+}
+
+// String has a table for each pass, with a column for each lane.
+func (t *Trace) String() string {
+	if t == nil || t.plan == nil {
+		return "no trace\n"
+	}
+	return t.trace.Text(t.plan)
+}
+
+// MarshalJSON gives the tables as data, in the format of docs/plans.md.
+func (t Trace) MarshalJSON() ([]byte, error) {
+	return json.Marshal(map[string]any{"version": explain.Version, "plan": t.plan, "trace": t.trace})
+}
+
+// WriteHTML writes the page of the plan, with the trace to step through.
+func (t *Trace) WriteHTML(w io.Writer) error {
+	if t == nil || t.plan == nil {
+		return errors.New("ranges: the Trace didn't come from a query")
+	}
+	p := page.Of(t.plan, t.other())
+	p.Trace, p.Traced = &t.trace, t.plan
+	return p.Write(w)
+}
