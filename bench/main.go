@@ -35,6 +35,7 @@ var (
 // A suite prints one table, of the rows that are named or else of all.
 var suites = map[string]func(m *machine, names []string) error{
 	"workloads": func(m *machine, names []string) error { return m.compare(workloads, names) },
+	"sweep":     func(m *machine, names []string) error { return m.compare(sweep(), names) },
 }
 
 var instructionSets = map[string]cpu.ISA{"any": cpu.AnyISA, "avx512": cpu.AVX512, "avx2": cpu.AVX2, "go": cpu.GoLoops}
