@@ -2,7 +2,6 @@ package emit
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/rangefuse/rangefuse/cpu/internal/schedule"
 	"github.com/rangefuse/rangefuse/cpu/internal/x86"
@@ -18,6 +17,7 @@ func (r *routine) begin() {
 		} else if r.loop.Lanes != nil {
 			r.lane = zero()
 		}
+		r.beginDrain()
 		if len(r.loop.Faults) > 0 {
 			r.faulted = zero()
 		}
@@ -47,6 +47,7 @@ func (r *routine) end() {
 		r.emit(x86.OR, 8, r.faulted, scratch(int(schedule.Faulted)))
 		set([]schedule.Slot{schedule.Faulted}, r.faulted)
 	}
+	r.endDrain()
 	for i, p := range r.loop.Packs {
 		set(p.Counts, r.cursors[i])
 	}
@@ -240,23 +241,5 @@ func (r *routine) advanceVars(vars []schedule.Var) {
 	})
 	for _, move := range later {
 		r.assign(move[0], move[1])
-	}
-}
-
-// prefetch asks for the input that l reads some steps from now. The hardware's
-// own prefetcher stops at the end of each page.
-func (r *routine) prefetch(l *schedule.Loop) {
-	const line = 64
-	var views []*ir.Value
-	for _, v := range ir.Order(l.Values()...) {
-		c, _ := v.Ref.(schedule.Column)
-		if !c.View || r.step == 1 || slices.Contains(views, v.Args[0]) {
-			continue
-		}
-		views = append(views, v.Args[0])
-		direction := c.Stride / max(c.Stride, -c.Stride)
-		for at := 0; at < r.step*c.Stride*direction; at += line {
-			r.emit(x86.PREFETCHT0, 1, r.element(c, v.Args, 0).Plus(direction*(r.Prefetch+at)))
-		}
 	}
 }

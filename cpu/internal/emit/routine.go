@@ -39,6 +39,7 @@ type routine struct {
 	cursors []x86.Reg // one for each Pack
 	faulted x86.Reg
 	budget  x86.Reg
+	drain   drain
 }
 
 // A block is a stretch of code and the values that it has computed.
@@ -137,6 +138,7 @@ func (r *routine) generate() []regalloc.Inst {
 	}
 	r.emit(x86.LABEL, 32, hotStart)
 	r.prefetch(hot)
+	r.drainFor(r.step)
 	r.body(hot)
 	r.emit(x86.LABEL, 0, test)
 	r.jumpIf(r.lane, x86.LessOrEqual, lastWhole, hotStart)

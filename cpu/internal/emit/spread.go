@@ -11,31 +11,47 @@ import (
 func (r *routine) spread(s *schedule.Spread) {
 	slot := func(s schedule.Slot) x86.Mem { return scratch(int(s)) }
 	r.at = r.prologue
-	lanes, at, start := r.scalar(r.loop.Lanes), r.immediate(0), r.immediate(0)
+	lanes, at := r.scalar(r.loop.Lanes), r.copy(r.lane)
+	start := r.copy(at)
 	if s.Next != nil {
 		r.emit(x86.MOV, 8, r.lane, slot(s.Next.Lane))
 		r.emit(x86.SUB, 8, start, slot(s.Next.Made))
 	}
 	next, again, full, done := r.newLabel(), r.newLabel(), r.newLabel(), r.newLabel()
+	several, one := r.newLabel(), r.newLabel()
+	burst := burstOf(s)
+	roomy := r.def(x86.LEA, 8, x86.Mem{Base: lanes, Disp: -spreadTogether * burst})
+	r.emit(x86.JMP, 0, one)
 
+	// While there is room for all their bursts, several lanes share the tests and the jump.
 	r.at = newBlock(64)
-	r.emit(x86.LABEL, 32, next)
-	end := r.def(x86.LEA, 8, x86.Mem{Base: start, Index: r.extended(s.Count, false, 8), Scale: 1})
-	columns, values := r.spreadValues(s, start)
-	burst := burstOf(columns)
-	r.emit(x86.LABEL, 0, again)
-	for i, c := range columns {
-		size := min(max(burst*c.Stride, 16), r.vector)
-		for offset := 0; offset < burst*c.Stride; offset += size {
-			r.emit(x86.VSTORE, size, x86.Mem{Base: x86.RDI, Index: at, Scale: c.Stride, Disp: c.Offset + offset}, values[i])
-		}
+	r.emit(x86.LABEL, 32, several)
+	r.drainFor(spreadTogether * burst / 2)
+	for range spreadTogether {
+		count := r.extended(s.Count, false, 8)
+		r.emit(x86.CMPI, 8, count, x86.Imm(burst))
+		r.emit(x86.J[x86.Above], 0, next)
+		r.burst(s, at, r.spreadValues(s, at))
+		r.emit(x86.ADD, 8, at, count)
+		r.emit(x86.ADDI, 8, r.lane, x86.Imm(1))
+		clear(r.at.known)
 	}
+	r.jumpIf(at, x86.Less, roomy, several)
+
+	r.at.weight = 16
+	r.emit(x86.LABEL, 0, next)
+	r.assign(start, at)
+	r.emit(x86.LABEL, 0, one)
+	end := r.def(x86.LEA, 8, x86.Mem{Base: start, Index: r.extended(s.Count, false, 8), Scale: 1})
+	values := r.spreadValues(s, start)
+	r.emit(x86.LABEL, 0, again)
+	r.burst(s, at, values)
 	r.emit(x86.ADDI, 8, at, x86.Imm(burst))
 	r.jumpIf(at, x86.Less, end, full)
 	r.jumpIf(end, x86.GreaterOrEqual, lanes, done)
 	r.emit(x86.ADDI, 8, r.lane, x86.Imm(1))
-	r.assign(start, end)
 	r.assign(at, end)
+	r.jumpIf(at, x86.Less, roomy, several)
 	r.emit(x86.JMP, 0, next)
 	r.emit(x86.LABEL, 0, full)
 	r.jumpIf(at, x86.Less, lanes, again)
@@ -45,29 +61,53 @@ func (r *routine) spread(s *schedule.Spread) {
 		r.emit(x86.STORE.Of(8), 8, slot(s.Next.Lane), r.lane)
 		r.emit(x86.STORE.Of(8), 8, slot(s.Next.Made), r.update(x86.SUB, 8, lanes, start))
 	}
+	r.endDrain()
 	r.emit(x86.RET, 0)
 }
 
-// spreadValues returns the columns of s, and for each a vector full of the source lane's value.
-func (r *routine) spreadValues(s *schedule.Spread, start x86.Reg) (columns []schedule.Column, values []x86.Reg) {
+const spreadTogether = 4 // source lanes
+
+// burst stores values, one for each column of s, from lane at on.
+func (r *routine) burst(s *schedule.Spread, at x86.Reg, values []x86.Reg) {
+	for i, c := range spreadColumns(s) {
+		bytes := burstOf(s) * c.Stride
+		size := min(max(bytes, 16), r.vector)
+		for offset := 0; offset < bytes; offset += size {
+			r.emit(x86.VSTORE, size, x86.Mem{Base: x86.RDI, Index: at, Scale: c.Stride, Disp: c.Offset + offset}, values[i])
+		}
+	}
+}
+
+func spreadColumns(s *schedule.Spread) (columns []schedule.Column) {
 	for _, w := range s.Writes {
 		columns = append(columns, w.To)
+	}
+	if s.Starts != nil {
+		columns = append(columns, *s.Starts)
+	}
+	return columns
+}
+
+// spreadValues returns for each column of s a vector full of the source lane's value.
+func (r *routine) spreadValues(s *schedule.Spread, start x86.Reg) (values []x86.Reg) {
+	for _, w := range s.Writes {
 		if c, ok := w.Value.Ref.(schedule.Column); ok {
-			values = append(values, r.vec(x86.VPBROADCAST.Of(w.To.Stride), r.element(c, w.Value.Args, 0)))
+			size := min(max(burstOf(s)*w.To.Stride, 16), r.vector)
+			values = append(values, r.def(x86.VPBROADCAST.Of(w.To.Stride), size, r.element(c, w.Value.Args, 0)))
 		} else {
 			values = append(values, r.broadcast(w.To.Stride, r.scalar(w.Value)))
 		}
 	}
 	if s.Starts != nil {
-		columns, values = append(columns, *s.Starts), append(values, r.broadcast(ir.I32.Size(), start))
+		values = append(values, r.broadcast(ir.I32.Size(), start))
 	}
-	return columns, values
+	return values
 }
 
 // burstOf returns at least 8 lanes, and enough for 32 bytes of the widest column.
-func burstOf(columns []schedule.Column) int {
+func burstOf(s *schedule.Spread) int {
 	burst := 32
-	for _, c := range columns {
+	for _, c := range spreadColumns(s) {
 		burst = min(burst, max(32/c.Stride, 8))
 	}
 	return burst

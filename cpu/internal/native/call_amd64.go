@@ -8,3 +8,6 @@ func call(routine uintptr, frame unsafe.Pointer)
 //
 //go:noescape
 func streamLines(dst, src *byte, n int)
+
+// Fence waits for the stores that have bypassed the cache.
+func Fence()

@@ -28,6 +28,10 @@ next:
 	ADDQ     $64, DI
 	SUBQ     $64, CX
 	JNZ      next
-	SFENCE
 	VZEROUPPER
+	RET
+
+// func Fence()
+TEXT ·Fence(SB), NOSPLIT, $0-0
+	SFENCE
 	RET

@@ -40,18 +40,15 @@ func (c *Code) Call(entry int, frame unsafe.Pointer) {
 	runtime.KeepAlive(c)
 }
 
-// line is the size of a cache line.
-const line = 64
+// Line is the size of a cache line.
+const Line = 64
 
-// Stream copies src to dst without reading dst into the cache. It needs AVX.
+// Stream copies src to dst, which is whole lines, without reading dst into the
+// cache. It needs AVX. Other threads are sure to see the copy only after Fence.
 func Stream(dst, src []byte) {
-	head := min(len(src), int(-uintptr(unsafe.Pointer(unsafe.SliceData(dst)))%line))
-	tail := len(src) - (len(src)-head)%line
-	copy(dst, src[:head])
-	if tail > head {
-		streamLines(&dst[head:tail][0], &src[head], tail-head)
+	if len(src) > 0 {
+		streamLines(&dst[:len(src)][0], &src[0], len(src))
 	}
-	copy(dst[tail:], src[tail:])
 }
 
 // Bytes returns the n bytes at addr, which the caller keeps alive.

@@ -27,16 +27,16 @@ func TestARoutineGetsItsFrame(t *testing.T) {
 	}
 }
 
-func TestStreamCopiesExactlyAtAnyAlignment(t *testing.T) {
+func TestStreamCopiesExactly(t *testing.T) {
 	needAVX(t)
 	src := bytes.Repeat([]byte("0123456"), 40)
-	for start := range line + 1 {
-		for _, n := range []int{0, 1, line - 1, line, 2*line + 1, len(src)} {
-			got, want := make([]byte, 400), make([]byte, 400)
-			Stream(got[start:start+n], src[:n])
-			if copy(want[start:], src[:n]); !bytes.Equal(got, want) {
-				t.Fatalf("%d bytes to %d: got %q", n, start, got)
-			}
+	for n := 0; n < len(src); n += Line {
+		got, want := make([]byte, 400), make([]byte, 400)
+		start := -uintptr(unsafe.Pointer(&got[0])) % Line
+		Stream(got[start:], src[n%7:][:n])
+		Fence()
+		if copy(want[start:], src[n%7:][:n]); !bytes.Equal(got, want) {
+			t.Fatalf("%d bytes to %d: got %q", n, start, got)
 		}
 	}
 }

@@ -12,7 +12,8 @@ import (
 // columns. The runner then has Steps make the copies, a piece at a time.
 type Copies struct {
 	Piece  int  // the most lanes
-	Lanes  Slot // of the present piece, for the runner to fill in
+	Second int  // a piece starts at this lane or at 0, as RowStart says, so that the one before can drain
+	Lanes  Slot // where the present piece ends, for the runner to fill in
 	Counts int  // the offset of an I32 for each lane of the parent
 	Next   Position
 	Steps  []Step
@@ -42,7 +43,8 @@ type origin struct {
 // placeCopies counts the copies of a tile's lanes, and starts the loop that spreads values over them.
 func (f *frame) placeCopies() {
 	d, parent := f.domain, f.parent
-	made := &Copies{Piece: min(f.made.Tile, f.PieceBytes/max(f.kernel.Stores[0].Size, 1)&^(MaxStep-1)+MaxStep), Lanes: f.slot(), Next: Position{f.slot(), f.slot()}}
+	made := &Copies{Piece: min(f.made.Tile, max(f.PieceBytes/max(f.kernel.Stores[0].Size, 1)&^(MaxStep-1), MaxStep)), Lanes: f.slot(), Next: Position{f.slot(), f.slot()}}
+	made.Second = made.Piece + 2*MaxStep
 	f.made.Copies, f.lanes = made, f.read(ir.I64, made.Lanes.column(nil))
 	x := &expansion{fill: parent.newTask("keep what is to be copied"), usesCopy: map[*ir.Value]bool{}, varies: map[*ir.Value]bool{}}
 	f.expansion = x

@@ -89,7 +89,7 @@ func name(d *kernel.Domain) string {
 }
 
 func (f *frame) newTask(note string) *task {
-	return &task{Loop: Loop{Note: note, Lanes: f.lanes, ByRow: f.made.Row > 0}, over: "over " + name(f.domain), ofCopies: f.expansion != nil}
+	return &task{Loop: Loop{Note: note, Lanes: f.lanes, ByRow: f.made.Row > 0 || f.expansion != nil}, over: "over " + name(f.domain), ofCopies: f.expansion != nil}
 }
 
 // lower returns the kernel's value v, for loops over f.

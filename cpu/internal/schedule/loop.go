@@ -14,6 +14,9 @@ type Loop struct {
 	Scalar bool      // it runs one lane at a time; if not, all its operations have vector forms
 	ByRow  bool      // it starts at the lane in RowStart
 
+	Prefetch []*ir.Value // columns of views, whose later lanes it asks for
+	Drain    int         // the bytes of earlier output that it streams out for each lane
+
 	Spread *Spread // a loop that has one does nothing else
 
 	Writes   []Write

@@ -28,8 +28,15 @@ type Slot int
 const (
 	Faulted  Slot = 8 * iota // not zero once a lane has faulted
 	Lanes                    // of the tile's root
-	RowStart                 // the lane at which loops that run a row at a time start; Lanes is then the row's end
+	RowStart                 // the lane at which loops over a row or a piece of copies start; their Lanes is where it ends
 	Idle                     // what a load or store touches where its guard is false
+
+	// A loop that drains copies lines from the address DrainFrom, which it moves
+	// on as far as DrainEnd, to the aligned ones that lie DrainShift bytes later.
+	DrainFrom
+	DrainEnd
+	DrainShift
+
 	fixedSlots
 )
 
@@ -176,6 +183,7 @@ func Make(k *kernel.Kernel, opts Options) *Schedule {
 	if s.Copies != nil {
 		s.Copies.Steps = order(slices.DeleteFunc(todo, func(t *task) bool { return !t.ofCopies }))
 	}
+	b.planTraffic()
 	b.reserve(MaxStep * maxDenseStep * 8) // what a Slice may read past the last column
 	return s
 }

@@ -18,7 +18,11 @@ func (b *builder) reserve(size int) (offset int) {
 
 // newColumn returns room for a tile's elements of size bytes, which from fills.
 func (b *builder) newColumn(size int, from *task) Column {
-	return Column{Offset: b.reserve((b.made.Tile + 2*MaxStep) * size), Stride: size, from: from}
+	lanes := b.made.Tile
+	if from.ofCopies {
+		lanes = b.made.Copies.Second + b.made.Copies.Piece
+	}
+	return Column{Offset: b.reserve((lanes + 2*MaxStep) * size), Stride: size, from: from}
 }
 
 func (s Slot) column(from *task) Column { return Column{Offset: int(s), from: from} }

@@ -16,9 +16,9 @@ func (f *frame) forScalars(v *ir.Value) *ir.Value {
 	return f.column(v)
 }
 
-// work counts the operations that v takes on each lane.
-func (b *builder) work(v *ir.Value) (operations int) {
-	for _, x := range ir.Order(v) {
+// work counts the operations that values take on each lane.
+func (b *builder) work(values ...*ir.Value) (operations int) {
+	for _, x := range ir.Order(values...) {
 		if x.Op != ir.Input && !b.uniforms.Has(x) {
 			operations++
 		}

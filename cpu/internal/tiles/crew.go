@@ -13,6 +13,9 @@ type Job interface {
 
 	// Run goes on with the job. It returns false if it has left itself at a [Gate].
 	Run() (done bool)
+
+	// Rest finishes what a job that is done has put off until its next tile.
+	Rest()
 }
 
 // jobsPerWorker bounds the tiles under way, and so the memory that they hold.
@@ -121,6 +124,9 @@ func (c *Crew) work(ctx context.Context, to int) {
 
 // exchange takes a job that is done, or nil, and returns one that is ready or else an idle one.
 func (c *Crew) exchange(done Job) (j Job, begun bool) {
+	if done != nil {
+		done.Rest()
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if done != nil {
@@ -145,6 +151,7 @@ func (c *Crew) exchange(done Job) (j Job, begun bool) {
 }
 
 func (c *Crew) retire(j Job) {
+	j.Rest()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.idle = append(c.idle, j)

@@ -58,6 +58,8 @@ func (r *runner) takeTurn() {
 	r.gate++
 }
 
+func (r *runner) Rest() {}
+
 func (r *runner) Run() bool {
 	for r.gate < len(r.gates) {
 		dawdle(r.tile + r.gate)

@@ -1,6 +1,10 @@
 package vector
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/rangefuse/rangefuse/cpu/internal/schedule"
+)
 
 // makeCopies stores the elements of an Expand whose places in the output are from to to-1.
 func (j *job) makeCopies(from, to int) {
@@ -20,11 +24,13 @@ func (j *job) makePieces(from, to int) {
 			to = half
 		}
 		n := min(c.Piece-from%c.Piece, to-from)
-		*j.slot(c.Lanes) = uint64(n)
+		*j.slot(schedule.RowStart), *j.slot(c.Lanes) = uint64(j.half), uint64(j.half+n)
 		for _, entry := range j.object.Copies {
 			j.call(entry)
 		}
-		j.deliver(j.schedule.Stores[0], j.window.Outputs[0], from, from+n)
+		if j.deliver(0, j.half, from, from+n) {
+			j.half = c.Second - j.half
+		}
 		from += n
 	}
 }
@@ -33,10 +39,12 @@ func (j *job) makePieces(from, to int) {
 func (j *job) share(past, from, to int) {
 	twin := j.hire().(*job)
 	copy(twin.memory, j.memory)
+	twin.offerParcel()
 	j.crew.Go(func() {
 		defer twin.dismiss()
 		twin.skip(past)
 		twin.makePieces(from, to)
+		twin.Rest()
 	})
 }
 

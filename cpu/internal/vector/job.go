@@ -7,7 +7,6 @@ import (
 	"github.com/rangefuse/rangefuse/cpu/internal/native"
 	"github.com/rangefuse/rangefuse/cpu/internal/schedule"
 	"github.com/rangefuse/rangefuse/cpu/internal/tiles"
-	"github.com/rangefuse/rangefuse/internal/exec"
 )
 
 // A job runs the steps of a tile in its own scratch memory.
@@ -17,22 +16,36 @@ type job struct {
 	spares     [][]byte // for each View, once a tile has lain at an end of it
 	tile, step int
 	failed     bool // it only takes its turns, so that no other tile waits for ever
+
+	parcel   parcel
+	other    []byte // scratch memory for every other tile, once there has been a parcel
+	half     int    // the lane at which the next piece of copies starts
+	streamed bool   // it has made stores that need a fence
 }
 
 // hire returns a job for s, with scratch from an earlier run if there is any.
 func (s *sweep) hire() tiles.Job {
 	j, _ := s.jobs.Get().(*job)
 	if j == nil {
-		const line = 64
-		memory := make([]byte, s.object.Scratch+line)
-		j = &job{memory: memory[-uintptr(unsafe.Pointer(&memory[0]))%line:], spares: make([][]byte, len(s.schedule.Views))}
+		j = &job{memory: newScratch(s.object.Scratch), spares: make([][]byte, len(s.schedule.Views))}
 	}
-	*j = job{sweep: s, memory: j.memory, spares: j.spares}
-	*j.slot(schedule.Faulted), *j.slot(s.object.Paused) = 0, 0
-	for i, slot := range s.schedule.Params {
-		*j.slot(slot) = s.args[i].Bits
-	}
+	j.sweep, j.failed = s, false
+	j.prepare()
 	return j
+}
+
+func newScratch(size int) []byte {
+	memory := make([]byte, size+native.Line)
+	return memory[-addressOf(memory)%native.Line:][:size]
+}
+
+// prepare sets the slots that are the same for all tiles.
+func (j *job) prepare() {
+	*j.slot(schedule.Faulted), *j.slot(j.object.Paused) = 0, 0
+	for i, slot := range j.schedule.Params {
+		*j.slot(slot) = j.args[i].Bits
+	}
+	j.offerParcel()
 }
 
 // dismiss keeps j for a later run.
@@ -100,23 +113,32 @@ func (j *job) Run() (done bool) {
 	if j.failed {
 		return true
 	}
-	for i, store := range s.Stores {
-		count := s.Carries[store.Count]
-		if from, to := int(*j.slot(count.In)), int(*j.slot(count.Out)); s.Copies != nil {
-			j.makeCopies(from, to)
-		} else {
-			j.deliver(store, j.window.Outputs[i], from, to)
-			if to > j.window.Outputs[i].Cap {
-				j.crew.Stop()
-			}
-		}
-	}
 	for _, stop := range s.Stops {
 		if int(*j.slot(s.Carries[stop.Count].Out)) >= j.limit(stop.Limit) {
 			j.crew.Stop()
 		}
 	}
+	j.store()
 	return true
+}
+
+// store hands the tile's output over. One that doesn't fit ends the run, unless it is of copies.
+func (j *job) store() {
+	s, left := j.schedule, false
+	for i, store := range s.Stores {
+		count := s.Carries[store.Count]
+		if from, to := int(*j.slot(count.In)), int(*j.slot(count.Out)); s.Copies != nil {
+			j.makeCopies(from, to)
+		} else {
+			left = j.deliver(i, 0, from, to) || left
+			if to > j.window.Outputs[i].Cap {
+				j.crew.Stop()
+			}
+		}
+	}
+	if left {
+		j.flip()
+	}
 }
 
 // runRows runs all steps on one row, then on the next. None is a turn.
@@ -171,18 +193,4 @@ func (j *job) takeTurn() {
 		j.carries[c] = *j.slot(slots[c].Out)
 	}
 	j.turns[i].spoilt = j.failed
-}
-
-// deliver copies the staged elements to places from to to-1 in out, as many as fit.
-func (j *job) deliver(store schedule.Store, out exec.Output, from, to int) {
-	if to = min(to, out.Cap); store.Size == 0 || from >= to {
-		return
-	}
-	src := j.memory[store.Staged:][:(to-from)*store.Size]
-	dst := native.Bytes(out.Addr+uintptr(from*store.Size), len(src))
-	if min(out.Cap, max(j.window.To, to)) >= streamBytes/store.Size {
-		native.Stream(dst, src)
-	} else {
-		copy(dst, src)
-	}
 }

@@ -94,6 +94,7 @@ func (s *sweep) finish(p *exec.Progress) {
 	if s.schedule.Copies != nil {
 		store := s.schedule.Stores[0]
 		j.makeCopies(int(s.carries[store.Count]), int(*j.slot(store.Result)))
+		j.Rest()
 		s.crew.Wait()
 	}
 	for _, store := range s.schedule.Stores {

@@ -57,6 +57,7 @@ const (
 var (
 	VMOVUPS  = def("vmovups", unary, "VE 0F 10")
 	VSTORE   = def("vmovups", "=aV rV", "VE 0F 11")
+	VMOVNT   = def("vmovntps", "=aV rV", "VE 0F 2B")
 	VMOVDQU  = &Family{def("vmovdqu8", unary, "E F2 0F 6F"), def("vmovdqu16", unary, "E F2 0F W1 6F"), def("vmovdqu32", unary, "E F3 0F 6F"), def("vmovdqu64", unary, "E F3 0F W1 6F")}
 	VMOVTO   = &Family{2: def("vmovd", "=rX mD", "VE 66 0F 6E"), 3: def("vmovq", "=rX mQ", "VE 66 0F W1 6E")}
 	VMOVFROM = &Family{2: def("vmovd", "=mD rX", "VE 66 0F 7E"), 3: def("vmovq", "=mQ rX", "VE 66 0F W1 7E")}
