@@ -131,5 +131,5 @@ func Strings(call prim.Call, in *Groups) *Range {
 var (
 	sameByte  = prim.Builtin(prim.Func1(func(c byte) byte { return c }))
 	newString = prim.Builtin(prim.Func1(func(w []byte) string { return string(w) }))
-	asString  = prim.Builtin(prim.Func1(func(w []byte) string { return unsafe.String(unsafe.SliceData(w), len(w)) }))
+	asString  = prim.Viewing(prim.Builtin(prim.Func1(func(w []byte) string { return unsafe.String(unsafe.SliceData(w), len(w)) })))
 )

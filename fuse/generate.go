@@ -81,7 +81,7 @@ func check(pass *exec.Pass, l *lifts) error {
 		}
 	}
 	for _, n := range nodes {
-		if n.Op != prim.View && !n.Type.Flat {
+		if !n.Type.Flat && (!isView(n) || slices.ContainsFunc(pass.Stores, func(a *prim.Array) bool { return a.Of == n })) {
 			return notFlat(n.Type)
 		}
 	}
@@ -91,4 +91,9 @@ func check(pass *exec.Pass, l *lifts) error {
 		}
 	}
 	return nil
+}
+
+// isView reports whether n is a slice or a string that generated code can hold as an address and a length.
+func isView(n *prim.Node) bool {
+	return n.Op == prim.View || n.Op == prim.Map && n.Func.Views || n.Op == prim.Narrow && isView(n.Args[0])
 }

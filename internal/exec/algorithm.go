@@ -94,7 +94,7 @@ func (r *run) routine(p *Pass, size int) error {
 	if err := r.bringAll(p.Reads, m); err != nil {
 		return err
 	}
-	args, release, err := r.args(p.Code.Params, m)
+	args, release, err := r.args(p.Code.Params, m, math.MaxInt)
 	defer release()
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package exec
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"unsafe"
 
@@ -53,7 +54,11 @@ func (r *run) generated(p *Pass, lanes uniform) error {
 	if err := r.bringAll(p.Reads, m); err != nil {
 		return err
 	}
-	args, release, err := r.args(p.Code.Params, m)
+	budget := math.MaxInt
+	if m == nil && !p.Code.Only { // about what Go loops would take for these lanes
+		budget = 1<<18 + min(lanes.int, 1<<40)*8/r.Host.Workers()
+	}
+	args, release, err := r.args(p.Code.Params, m, budget)
 	defer release()
 	if err != nil {
 		return err
@@ -103,8 +108,9 @@ func (r *run) expansion(p *Pass, args []Arg, lanes int) error {
 }
 
 // args returns the values of params for code that runs in m, and a func that
-// frees the captured tables that had to be copied there.
-func (r *run) args(params []Param, m Memory) (args []Arg, release func(), err error) {
+// frees the captured tables that had to be copied there. If packing a map
+// or a slice of slices would cost more than budget, it leaves the work to Go loops.
+func (r *run) args(params []Param, m Memory, budget int) (args []Arg, release func(), err error) {
 	var tables []*storage
 	release = func() {
 		for _, s := range tables {
@@ -118,6 +124,12 @@ func (r *run) args(params []Param, m Memory) (args []Arg, release func(), err er
 			args[i].Bits = bitsOf(r.Uniform(p.Uniform), p.Field)
 		} else if p.Lift != nil {
 			c := r.captured[p.Lift][p.Capture]
+			if c.Pack != nil {
+				var ok bool
+				if c.Table, ok = c.Pack(budget); !ok {
+					return nil, release, ErrFault
+				}
+			}
 			if args[i].Bits = c.Bits; c.Table != nil {
 				s = &storage{elem: prim.TypeOf[byte](), host: unsafe.Pointer(unsafe.SliceData(c.Table)), len: len(c.Table)}
 				tables = append(tables, s)

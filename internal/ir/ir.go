@@ -149,8 +149,8 @@ type Loop struct {
 
 // A Func is a pure function of scalars.
 type Func struct {
-	// Params are Inputs: the Fields of each Go parameter in turn. A slice is two
-	// I64s, its address and its length, which is also its capacity.
+	// Params are Inputs: the Fields of each Go parameter in turn. A slice or a
+	// string is two I64s, its address and its length, which is also its capacity.
 	Params []*Value
 
 	// Captures are Inputs too, whose values are read anew for each run.
@@ -167,4 +167,9 @@ type Captured struct {
 	// Table, unless nil, is memory without pointers that the func may Load
 	// from. The capture is then the address of Table, or of a copy of it.
 	Table []byte
+
+	// Pack, unless nil, makes the table out of a map or of many slices, and
+	// Table is only an empty stand-in. It gives up if that would cost more than
+	// copying budget bytes. Once it has succeeded it costs nothing.
+	Pack func(budget int) (table []byte, ok bool)
 }

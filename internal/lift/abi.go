@@ -33,9 +33,9 @@ func signatureOf(t reflect.Type) signature {
 	a := assigner{stack: 8} // above the return address
 	for in := range t.Ins() {
 		fields, ok := ir.Fields(in)
-		if in.Kind() == reflect.Slice {
-			_, ok = ir.Fields(in.Elem())
-			fields = []ir.Field{{Offset: 0, Type: ir.I64}, {Offset: 8, Type: ir.I64}, {Offset: 16, Type: ir.I64}}
+		if elem := viewed(in); elem != nil {
+			_, ok = ir.Fields(elem)
+			fields = []ir.Field{{Offset: 0, Type: ir.I64}, {Offset: 8, Type: ir.I64}, {Offset: 16, Type: ir.I64}}[:in.Size()/8]
 		}
 		if !ok {
 			refuse("takes a "+in.String(), hintTypes)
@@ -53,6 +53,17 @@ func signatureOf(t reflect.Type) signature {
 	a = assigner{stack: alignUp(a.stack, 8)}
 	sig.result = a.assign(t.Out(0), fields)
 	return sig
+}
+
+// viewed returns the type of a slice's or a string's elements, or nil if t is neither.
+func viewed(t reflect.Type) reflect.Type {
+	switch t.Kind() {
+	case reflect.Slice:
+		return t.Elem()
+	case reflect.String:
+		return reflect.TypeFor[byte]()
+	}
+	return nil
 }
 
 // An assigner hands out registers and stack.

@@ -19,10 +19,12 @@ func (l *lifter) valuesWithin(v *ir.Value, path cond, depth int) ir.Set {
 	switch {
 	case v.Op == ir.Const:
 		return ir.Set{{Lo: v.Imm, Hi: v.Imm}}
-	case l.counts[v]:
+	case depth == 0 && l.counts[v]:
 		return s.Intersect(ir.Set{{Hi: maxCount}})
 	case depth == 0:
 		return s
+	case l.counts[v]:
+		return s.Intersect(ir.Set{{Hi: l.ceiling(v, path, depth-1)}})
 	}
 	arg := func(i int) ir.Set { return l.valuesWithin(v.Args[i], path, depth-1) }
 	if _, k, ok := v.WithConst(ir.Add); ok {
@@ -41,6 +43,19 @@ func (l *lifter) valuesWithin(v *ir.Value, path cond, depth int) ir.Set {
 		return s
 	}
 	return s.Intersect(ir.Between(v.Type, uint64(r.lo), uint64(r.hi)))
+}
+
+// ceiling returns the most that the count v can be, given what path has found it to be less than.
+func (l *lifter) ceiling(v *ir.Value, path cond, depth int) uint64 {
+	most := uint64(maxCount)
+	for _, atom := range l.conds.below[v] {
+		if l.conds.implies(path, l.conds.of(atom)) {
+			if r := hull(ir.I64, l.valuesWithin(atom.Args[1], path, depth)); r.lo >= 0 || atom.Op == ir.LtS {
+				most = min(most, uint64(max(r.hi, 1)-1))
+			}
+		}
+	}
+	return most
 }
 
 // An interval is the signed integers from lo to hi, both included.
@@ -117,6 +132,9 @@ func scaledDown(v *ir.Value, x interval, c uint64) interval {
 
 // settle simplifies the Bool test by what is known of the values in it.
 func (l *lifter) settle(test *ir.Value, path cond) *ir.Value {
+	if negated := test.Op == ir.Not; l.isNeverEqual(test) || negated && l.isNeverEqual(test.Args[0]) {
+		return l.Bool(negated)
+	}
 	if x, s, ok := ir.TestOf(test); ok {
 		if v := l.countingUp(x, s); v != nil {
 			return v
@@ -130,6 +148,15 @@ func (l *lifter) settle(test *ir.Value, path cond) *ir.Value {
 		}
 	}
 	return test
+}
+
+// isNeverEqual reports whether test is an Eq of a pointer into the stack and one that is elsewhere.
+func (l *lifter) isNeverEqual(test *ir.Value) bool {
+	if test.Op != ir.Eq {
+		return false
+	}
+	x, y := test.Args[0], test.Args[1]
+	return l.rootOf(x) == l.stack && l.isUnchanging(y) || l.rootOf(y) == l.stack && l.isUnchanging(x)
 }
 
 // countingUp turns the test that x, the count n-i, is in s into i < n or its opposite, if it is that.

@@ -1,8 +1,10 @@
 package lift
 
 import (
+	"errors"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -10,6 +12,9 @@ import (
 
 // call executes a call, and forgets the callee's frame.
 func (l *lifter) call(s *state, target *ir.Value) {
+	if s.path == never {
+		return
+	}
 	top := l.Op(ir.Sub, s.get(rsp), l.stack)
 	if top.Op != ir.Const {
 		refuse("moves its stack in a way that isn't modelled", "write this line another way")
@@ -70,6 +75,14 @@ func isScalarAssembly(f *function) bool {
 	return f.assembly && strings.HasPrefix(f.name, "math.arch")
 }
 
+// rarities are slow paths that few arguments take, but that every lane would pay for.
+// They are faults, and so left to the real func.
+var rarities = []string{
+	"math.trigReduce", // angles past 2^29
+	"internal/strconv.atofHex",
+	"internal/strconv.(*decimal).set", // floats that overflow, underflow or lie too near a tie
+}
+
 // emulate does what f would, if f is one that isn't followed, and reports whether it is.
 func (l *lifter) emulate(s *state, f *function) bool {
 	arg := func(i int) *ir.Value { return l.as(ir.I64, s.get(intRegisters[i])) }
@@ -79,12 +92,20 @@ func (l *lifter) emulate(s *state, f *function) bool {
 	case strings.HasPrefix(f.name, "runtime.convT"):
 		// Going on finds the call that the interface was made for, which is the better reason.
 		s.set(rax, l.unknown)
+	case hasAnyPrefix(f.name, "runtime.newobject", "runtime.mallocgc"):
+		l.allocate(s)
+	case f.name == "fmt.Errorf", f.name == "fmt.errorf":
+		l.allocate(s, f.entry)
+		l.returnError(s, errors.ErrUnsupported)
+	case f.name == "strconv.toError":
+		l.returnError(s, &strconv.NumError{})
+	case strings.HasPrefix(f.name, "runtime.mapaccess"):
+		l.lookUp(s, f.name)
 	case f.name == "math.FMA":
 		x := func(i int) *ir.Value { return l.as(ir.F64, s.get(xmm(i))) }
 		s.set(xmm(0), l.Op(ir.FMA, x(0), x(1), x(2)))
 	case f.name == "runtime.slicebytetostringtmp":
-	case f.name == "math.trigReduce", f.name == "math.pow" && l.isWithin(f):
-		// Every lane would pay for angles past 2^29, and for powers of -Inf. Leave those to the real func.
+	case slices.Contains(rarities, f.name), f.name == "math.pow" && l.isWithin(f): // for a power of -Inf
 		l.panics(s)
 	case f.name == "runtime.slicebytetostring" && l.isUnchanging(arg(1)):
 		bytes, length := arg(1), arg(2)
@@ -106,8 +127,14 @@ func (l *lifter) isWithin(f *function) bool {
 
 // isUnchanging reports whether address is outside the stack, where the func can't write.
 func (l *lifter) isUnchanging(address *ir.Value) bool {
-	root := l.rootOf(address)
-	return root != nil && root != l.stack
+	if root := l.rootOf(address); root != nil {
+		return root != l.stack
+	}
+	choice := l.choiceIn(address)
+	return choice != nil && !slices.ContainsFunc(choice.Args[1:], func(arm *ir.Value) bool {
+		_, static := image.sectionOf(ir.SumOf(arm).Const)
+		return !static && !pointsAtNothing(arm) && !l.isUnchanging(arm)
+	})
 }
 
 // copyBytes copies n bytes, or zeros if from is nil.
@@ -116,7 +143,8 @@ func (l *lifter) copyBytes(s *state, to, from, n *ir.Value) {
 		panic(writesOutside)
 	}
 	if n.Op != ir.Const || n.Imm > 8*maxSlots {
-		refuse("copies a number of elements that varies", "read the elements where they are")
+		l.copyFewBytes(s, to, from, n)
+		return
 	}
 	parts := tile(nil, 0, place(n.Imm))
 	for i, part := range parts {
@@ -126,6 +154,20 @@ func (l *lifter) copyBytes(s *state, to, from, n *ir.Value) {
 	}
 	for _, part := range parts {
 		l.store(s, l.OpConst(ir.Add, to, uint64(part.at)), part.size, part.v)
+	}
+}
+
+// copyFewBytes is copyBytes for an n that varies.
+func (l *lifter) copyFewBytes(s *state, to, from, n *ir.Value) {
+	const maxBytes = 32
+	most := hull(ir.I64, l.valuesOf(n, s.path)).hi
+	if most > maxBytes || from == nil || !l.isUnchanging(from) {
+		refuse("copies a number of elements that varies", "read the elements where they are")
+	}
+	for i := range uint64(max(most, 0)) {
+		l.when(s, l.Op(ir.LtS, l.Const(ir.I64, i), n), func(s *state) {
+			l.store(s, l.OpConst(ir.Add, to, i), 1, l.load(s, ir.I8, l.OpConst(ir.Add, from, i)))
+		})
 	}
 }
 
@@ -157,4 +199,16 @@ func (l *lifter) substitute(s *state, m model) {
 	if m.onStack && s.path != never {
 		l.store(s, result, 8, s.get(rax))
 	}
+}
+
+// callGo calls fn, a func of ours that takes and returns words, and returns its first result.
+// Like any call, it leaves nothing of use in the registers.
+func (l *lifter) callGo(s *state, fn any, args ...*ir.Value) *ir.Value {
+	for i, v := range args {
+		s.set(intRegisters[i], v)
+	}
+	l.moveStack(s, -8*len(args)) // room for it to spill its arguments
+	l.call(s, l.Const(ir.I64, uint64(reflect.ValueOf(fn).Pointer())))
+	l.moveStack(s, 8*len(args))
+	return l.as(ir.I64, s.get(rax))
 }

@@ -2,7 +2,6 @@ package lift
 
 import (
 	"math"
-	"runtime/debug"
 	"slices"
 
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -18,6 +17,8 @@ type cell struct {
 
 	now uint64  // what it holds during the lift
 	pin ir.Span // what it must hold for the lift to fit
+
+	step int // its index in the reader's steps
 }
 
 // A table is memory outside the func that is read at a computed index. It is
@@ -28,6 +29,21 @@ type table struct {
 	size    uint64 // in bytes, unless length says less
 	length  *cell  // nil, or the count of its elements
 	stride  uint64
+}
+
+func (t table) cells() []*cell { return []*cell{t.pointer, t.length} }
+
+func (t table) extents(s *snapshot) []extent { return []extent{t.extent(s.cell)} }
+
+func (t table) extent(value func(*cell) uint64) extent {
+	e := extent{address: t.address, size: t.size}
+	if t.pointer != nil {
+		e.address = value(t.pointer)
+	}
+	if t.length != nil && value(t.length) <= t.size/t.stride {
+		e.size = value(t.length) * t.stride
+	}
+	return e
 }
 
 var unpinned = ir.Span{Hi: math.MaxUint64}
@@ -110,107 +126,4 @@ func (l *lifter) mayFollow(p *cell, path cond) bool {
 		}
 	}
 	return true
-}
-
-// A reader fetches from a closure the cells that a lift needs.
-type reader struct {
-	steps    []step // the first is the closure itself
-	captures []capture
-}
-
-// A step reads one cell. Here and in a capture, a cell is its index in steps, or absent.
-type step struct {
-	parent int
-	offset uint64
-	size   int
-	pin    ir.Span
-}
-
-// A capture is a cell or, if size isn't zero, the table that the cell points to.
-type capture struct {
-	cell, length          int
-	address, size, stride uint64
-}
-
-const absent = -1
-
-// newReader returns the reader of captures and of the cells that are pinned.
-func newReader(cells []*cell, captures []*ir.Value) reader {
-	needed := map[*cell]bool{cells[0]: true}
-	for _, v := range captures {
-		switch ref := v.Ref.(type) {
-		case *cell:
-			needed[ref] = true
-		case table:
-			needed[ref.pointer], needed[ref.length] = true, true
-		}
-	}
-	for _, c := range slices.Backward(cells) {
-		if needed[c] || c.pin != unpinned {
-			needed[c], needed[c.parent] = true, true
-		}
-	}
-
-	var r reader
-	index := map[*cell]int{nil: absent}
-	for _, c := range cells {
-		if needed[c] {
-			index[c] = len(r.steps)
-			r.steps = append(r.steps, step{index[c.parent], c.offset, c.typ.Size(), c.pin})
-		}
-	}
-	for _, v := range captures {
-		switch ref := v.Ref.(type) {
-		case *cell:
-			r.captures = append(r.captures, capture{cell: index[ref]})
-		case table:
-			r.captures = append(r.captures, capture{index[ref.pointer], index[ref.length], ref.address, ref.size, ref.stride})
-		}
-	}
-	return r
-}
-
-// read reports whether the lift fits closure, and fills values unless that is nil.
-func (r *reader) read(closure uintptr, values []ir.Captured) (fits bool) {
-	if len(r.steps) == 1 && len(r.captures) == 0 {
-		return true
-	}
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() { fits = recover() == nil && fits }()
-
-	cells := append(make([]uint64, 0, 32), uint64(closure))
-	for _, s := range r.steps[1:] {
-		address := s.offset
-		if s.parent != absent {
-			address += cells[s.parent]
-		}
-		bits := peek(address, s.size)
-		if bits < s.pin.Lo || bits > s.pin.Hi {
-			return false
-		}
-		cells = append(cells, bits)
-	}
-	for i, c := range r.captures {
-		if value := c.read(cells); values != nil {
-			values[i] = value
-		}
-	}
-	return true
-}
-
-func (c capture) read(cells []uint64) ir.Captured {
-	if c.cell != absent {
-		c.address = cells[c.cell]
-	}
-	if c.size == 0 {
-		return ir.Captured{Bits: c.address}
-	}
-	if c.length != absent && cells[c.length] <= c.size/c.stride {
-		c.size = cells[c.length] * c.stride
-	}
-	if c.size == 0 {
-		return ir.Captured{Table: []byte{}}
-	}
-	peek(c.address+c.size-1, 1) // better to fault here than in generated code
-	return ir.Captured{Bits: c.address, Table: bytesAt(c.address, c.size)}
 }

@@ -145,7 +145,7 @@ func TestGoroutinesGetTheSameLift(t *testing.T) {
 func TestCacheIsBounded(t *testing.T) {
 	skipIfUnavailable(t)
 	var c lifts
-	neverFits := reader{steps: []step{{}, {parent: absent, offset: image.constants.start, size: 1, pin: ir.Span{Lo: 256, Hi: 256}}}}
+	neverFits := reader{steps: []*cell{{}, {offset: image.constants.start, typ: ir.I8, pin: ir.Span{Lo: 256, Hi: 256}}}}
 	for i := range 2*maxCached + 1000 {
 		c.add(&Func{identity: identity{code: uintptr(i / (2 * maxVariants))}, reader: neverFits}, 0)
 		total := 0

@@ -23,9 +23,25 @@ func check(f *Func, fn reflect.Value) {
 	if !ok {
 		panic(looseIndex)
 	}
+	if !packAll(captured) {
+		refuse("reads a map or a slice of slices that is too large to copy", hintTables)
+	}
 	if err := newTrials(f.IR, captured, fn).run(checkTrials, false); err != nil {
 		refuse(mismatch+err.Error(), "if nothing that it reads is changing, please report this")
 	}
+}
+
+// packAll makes the tables that are made on demand, and reports whether it could.
+func packAll(captured []ir.Captured) bool {
+	for i, c := range captured {
+		if c.Pack != nil {
+			table, ok := c.Pack(maxPacked)
+			if captured[i].Bits, captured[i].Table = addressOf(table), table; !ok {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // trials compare a func with its IR. They make up the same arguments every time.
@@ -129,20 +145,21 @@ func (t *trials) arguments() (args []any) {
 	}
 	var params []uint64
 	for typ := range t.fn.Type().Ins() {
-		if typ.Kind() != reflect.Slice {
+		elem := viewed(typ)
+		if elem == nil {
 			v := reflect.New(typ).Elem()
 			params = t.fill(v, params)
 			args = append(args, v.Interface())
 			continue
 		}
 		n := t.rand.IntN([]int{3, 6, 12, 40}[t.rand.IntN(4)])
-		v := reflect.MakeSlice(typ, n, n)
+		v := reflect.MakeSlice(reflect.SliceOf(elem), n, n)
 		var elements []uint64
 		for i := range n {
 			elements = t.fill(v.Index(i), elements)
 		}
-		t.memory = append(t.memory, unsafe.Slice((*byte)(v.UnsafePointer()), n*int(typ.Elem().Size())))
-		params, args = append(params, uint64(v.Pointer()), uint64(n)), append(args, v.Interface())
+		t.memory = append(t.memory, unsafe.Slice((*byte)(v.UnsafePointer()), n*int(elem.Size())))
+		params, args = append(params, uint64(v.Pointer()), uint64(n)), append(args, v.Convert(typ).Interface())
 	}
 	for i, p := range t.f.Params {
 		t.inputs[p] = params[i]

@@ -28,8 +28,9 @@ type decision struct {
 type conds struct {
 	b         *ir.Builder
 	atoms     []*ir.Value
-	tested    map[*ir.Value]bool // the integers that some atom compares with a constant
-	decisions []decision         // by cond
+	tested    map[*ir.Value]bool        // the integers that some atom compares with a constant
+	below     map[*ir.Value][]*ir.Value // the atoms that say an integer is less than some variable
+	decisions []decision                // by cond
 
 	byDecision map[decision]cond
 	byValue    map[*ir.Value]cond
@@ -43,6 +44,7 @@ func newConds(b *ir.Builder) conds {
 	return conds{
 		b:          b,
 		tested:     map[*ir.Value]bool{},
+		below:      map[*ir.Value][]*ir.Value{},
 		decisions:  []decision{never: leaf, always: leaf},
 		byDecision: map[decision]cond{},
 		byValue:    map[*ir.Value]cond{b.Bool(false): never, b.Bool(true): always},
@@ -97,8 +99,10 @@ func (c *conds) choose(f, g, h cond) cond {
 	return r
 }
 
+func (c *conds) spent() int { return len(c.choices) + len(c.restricted) + len(c.decisions) }
+
 func (c *conds) spend() {
-	if len(c.choices)+len(c.restricted)+len(c.decisions) > maxConds {
+	if c.spent() > maxConds {
 		refuse("has too many branches", hintSimpler)
 	}
 }
@@ -149,6 +153,8 @@ func (c *conds) of(v *ir.Value) cond {
 		c.byValue[c.b.Op(ir.Not, v)] = c.not(f) // which may be a comparison of its own
 		if x, _, ok := ir.TestOf(v); ok {
 			c.tested[x] = true
+		} else if isLess(v) {
+			c.below[v.Args[0]] = append(c.below[v.Args[0]], v)
 		}
 	}
 	c.byValue[v] = f

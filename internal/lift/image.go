@@ -47,6 +47,14 @@ func tryPeek(address uint64, size int) (bits uint64, ok bool) {
 	return peek(address, size), true
 }
 
+// tryFetch is fetch for an address that may be wild.
+func tryFetch(to []byte, address uint64) (ok bool) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() { ok = recover() == nil }()
+	fetch(to, address)
+	return true
+}
+
 // bytesAt returns memory that the caller knows to be there, and keeps alive.
 //
 //go:nocheckptr

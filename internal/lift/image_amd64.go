@@ -8,3 +8,8 @@ func describe(l *layout)
 // peek reads 1, 2, 4 or 8 bytes. It is assembly so that neither the collector
 // nor the race detector takes the address for a pointer.
 func peek(address uint64, size int) uint64
+
+// fetch is peek for any number of bytes.
+//
+//go:noescape
+func fetch(to []byte, address uint64)

@@ -51,3 +51,11 @@ eight:
 done:
 	MOVQ AX, ret+16(FP)
 	RET
+
+// func fetch(to []byte, address uint64)
+TEXT ·fetch(SB), NOSPLIT, $0-32
+	MOVQ to_base+0(FP), DI
+	MOVQ to_len+8(FP), CX
+	MOVQ address+24(FP), SI
+	REP; MOVSB
+	RET

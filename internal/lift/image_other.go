@@ -7,3 +7,5 @@ package lift
 func describe(*layout) {}
 
 func peek(uint64, int) uint64 { panic("lift: peek on an architecture that doesn't lift") }
+
+func fetch([]byte, uint64) { panic("lift: fetch on an architecture that doesn't lift") }

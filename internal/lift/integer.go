@@ -109,10 +109,38 @@ func (in instruction) divide() {
 	if in.node.Op == x86asm.IDIV {
 		div, rem, high = ir.DivS, ir.RemS, l.signOf(x)
 	}
-	if t == ir.I8 || l.as(t, in.s.get(rdx)) != high {
-		refuse("divides a 128-bit number", "keep the dividend within 64 bits")
+	switch upper := l.as(t, in.s.get(rdx)); {
+	case t != ir.I8 && upper == high:
+		in.putRegister(rax, l.Op(div, x, y))
+		in.putRegister(rdx, l.Op(rem, x, y))
+	case t == ir.I64 && div == ir.DivU:
+		q, r := l.longDivision(upper, x, y)
+		in.putRegister(rax, q)
+		in.putRegister(rdx, r)
+	default:
+		in.unknownInstruction()
 	}
-	in.putRegister(rax, l.Op(div, x, y))
-	in.putRegister(rdx, l.Op(rem, x, y))
 	in.s.flags = nil
+}
+
+// longDivision is bits.Div64, for hi < y. It is Knuth's algorithm D, with digits of 32 bits.
+func (l *lifter) longDivision(hi, lo, y *ir.Value) (quotient, remainder *ir.Value) {
+	up := func(x *ir.Value) *ir.Value { return l.OpConst(ir.Shl, x, 32) }
+	top := func(x *ir.Value) *ir.Value { return l.OpConst(ir.ShrU, x, 32) }
+	shift := l.Op(ir.LeadingZeros, y)
+	spilled := l.Op(ir.ShrU, l.OpConst(ir.ShrU, lo, 1), l.OpConst(ir.Xor, shift, 63))
+	hi, lo, y = l.Op(ir.Or, l.Op(ir.Shl, hi, shift), spilled), l.Op(ir.Shl, lo, shift), l.Op(ir.Shl, y, shift)
+
+	quotient = l.Int(0)
+	for _, digit := range []*ir.Value{top(lo), top(up(lo))} {
+		// The guess q is at most 2 too large, and q*y exceeds the dividend by over-have.
+		q := l.Op(ir.DivU, hi, top(y))
+		have := l.Op(ir.Or, up(l.Op(ir.Sub, hi, l.Op(ir.Mul, q, top(y)))), digit)
+		over := l.Op(ir.Mul, q, top(up(y)))
+		excess := l.Op(ir.Add, l.Int(1), l.as(ir.I64, l.Op(ir.LtU, y, l.Op(ir.Sub, over, have))))
+		q = l.Op(ir.Select, l.Op(ir.LtU, have, over), l.Op(ir.Sub, q, excess), q)
+		hi = l.Op(ir.Sub, l.Op(ir.Or, up(hi), digit), l.Op(ir.Mul, q, y))
+		quotient = l.Op(ir.Or, up(quotient), q)
+	}
+	return quotient, l.Op(ir.ShrU, hi, shift)
 }

@@ -29,7 +29,7 @@ func mustLift(t *testing.T, fn any) *Func {
 
 func agree(f *Func, fn any, count int) error {
 	captured, ok := f.Captured(fn)
-	if !ok {
+	if !ok || !packAll(captured) {
 		return &Refusal{Reason: "the lift doesn't fit its own closure"}
 	}
 	return newTrials(f.IR, captured, reflect.ValueOf(fn)).run(count, true)

@@ -12,7 +12,7 @@ const (
 	maxSteps  = 100_000 // instructions executed, over all paths and trials of loops
 	maxDepth  = 32      // calls in progress
 	maxSlots  = 1024    // values in registers and on the stack
-	maxConds  = 100_000 // operations on path conditions
+	maxConds  = 500_000 // operations on path conditions
 	maxValues = 5000    // in the IR that comes out
 )
 
@@ -30,6 +30,13 @@ type lifter struct {
 	cells []*cell // the closure itself first, and each after its parent
 	loads map[access][]guarded
 	exps  map[*ir.Value]*ir.Value // the argument behind each result of math.Exp
+
+	origins  map[*ir.Value]*origin     // of the words loaded from tables
+	wordsAt  map[*ir.Value][]*ir.Value // those words, by address
+	pointers map[column]bool
+	rows     map[rowsKey]*rows
+
+	excuse *Refusal // for the first allocation, which matters only if its path returns
 
 	fault cond // the paths that have ended in a panic
 
@@ -49,6 +56,10 @@ func build(fn reflect.Value, id identity, closure uintptr) (f *Func) {
 		counts:    map[*ir.Value]bool{},
 		loads:     map[access][]guarded{},
 		exps:      map[*ir.Value]*ir.Value{},
+		origins:   map[*ir.Value]*origin{},
+		wordsAt:   map[*ir.Value][]*ir.Value{},
+		pointers:  map[column]bool{},
+		rows:      map[rowsKey]*rows{},
 		functions: map[uintptr]*function{},
 		pc:        id.code,
 	}
@@ -66,6 +77,9 @@ func build(fn reflect.Value, id identity, closure uintptr) (f *Func) {
 				why = objection{fmt.Sprint(internalError, p), "please report this"}
 			}
 			f.IR, f.reader, f.refusal = nil, newReader(l.cells, nil), l.explain(why)
+			if l.excuse != nil && (why == allocates || why == strayPointer) {
+				f.refusal = l.excuse
+			}
 		}
 	}()
 
@@ -91,11 +105,14 @@ func (l *lifter) lift(id identity) *ir.Func {
 	s.set(xmm(15), l.Int(0))
 	s.set(xmm(15)+8, l.Int(0))
 
+	s.set(allocated, l.Bool(false))
+
 	f := &ir.Func{}
 	for _, p := range sig.params {
 		f.Params = append(f.Params, l.pass(s, p, len(f.Params))...)
 	}
 	l.invoke(s, id.code)
+	l.forbidAllocation(s)
 	for i, field := range sig.result.fields {
 		f.Results = append(f.Results, l.result(s, sig.result.places[i], field.Type))
 	}
@@ -113,8 +130,8 @@ func (l *lifter) pass(s *state, p operand, first int) []*ir.Value {
 		params = append(params, l.Input(field.Type, param{}, uint64(first+i)))
 	}
 	words := params
-	if p.typ.Kind() == reflect.Slice {
-		l.groups[params[0]] = int64(p.typ.Elem().Size())
+	if elem := viewed(p.typ); elem != nil {
+		l.groups[params[0]] = int64(elem.Size())
 		l.counts[params[1]] = true
 		words = []*ir.Value{params[0], params[1], params[1]}
 	}

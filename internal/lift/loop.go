@@ -10,6 +10,7 @@ import (
 const (
 	maxUnrolledTrips = 64
 	maxUnrolledSteps = 2000
+	maxUnrolledConds = 10_000
 )
 
 // loop executes the loop r from s, and returns the ways out of it.
@@ -56,7 +57,7 @@ func (l *lifter) divide(path cond, ways []edge) {
 }
 
 func (l *lifter) unroll(r *region, s *state) (exits []edge, ok bool) {
-	limit := l.steps + maxUnrolledSteps
+	steps, conds := l.steps, l.conds.spent()
 	s = s.fork(s.path)
 	for range maxUnrolledTrips + 1 {
 		w := l.sweep(r, true, s)
@@ -64,7 +65,7 @@ func (l *lifter) unroll(r *region, s *state) (exits []edge, ok bool) {
 		if len(w.again) == 0 {
 			return exits, true
 		}
-		if !w.counted || l.steps > limit {
+		if !w.counted || l.steps-steps > maxUnrolledSteps || l.conds.spent()-conds > maxUnrolledConds {
 			break
 		}
 		s = l.merge(w.again)
@@ -106,6 +107,7 @@ func (t *trips) try() []*ir.Value {
 	right := true
 	results := t.Loop(t.variables(t.Int(0), t.entry), func(vars []*ir.Value) (*ir.Value, []*ir.Value) {
 		head := t.head(vars)
+		t.fault = never // a trip that panics is the last
 		back := t.merge(t.sweep(t.region, true, head.fork(head.path)).again)
 		if back.path == never {
 			return t.Bool(false), vars

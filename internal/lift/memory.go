@@ -2,6 +2,7 @@ package lift
 
 import (
 	"math/bits"
+	"reflect"
 	"slices"
 
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -14,13 +15,14 @@ var (
 )
 
 // rootOf returns the pointer that v is an offset from: the stack pointer, a
-// group's address or a cell. It returns nil if there is none.
+// group's address, a cell or a pointer from a table. It returns nil if there is none.
 func (l *lifter) rootOf(v *ir.Value) *ir.Value {
 	if v.Type != ir.I64 {
 		return nil
 	}
 	s := ir.SumOf(v)
 	var best *cell
+	var loaded *ir.Value
 	for _, term := range s.Terms {
 		if term.Times != 1 {
 			continue
@@ -31,11 +33,17 @@ func (l *lifter) rootOf(v *ir.Value) *ir.Value {
 		if c, ok := term.X.Ref.(*cell); ok && (best == nil || c.now > best.now) && c.isPointer() {
 			best = c
 		}
+		if from := l.origins[term.X]; from != nil && l.holdsPointers(from.column) {
+			loaded = term.X
+		}
 	}
-	if _, static := image.sectionOf(s.Const); static || best == nil {
+	switch _, static := image.sectionOf(s.Const); {
+	case static:
 		return nil
+	case best != nil:
+		return best.value
 	}
-	return best.value
+	return loaded
 }
 
 // choiceIn returns the Select between pointers that address is an offset from, or nil.
@@ -54,8 +62,19 @@ func (l *lifter) choiceIn(address *ir.Value) *ir.Value {
 // eachChoice runs step on every address that a Select between pointers may give.
 func (l *lifter) eachChoice(s *state, address, choice *ir.Value, step func(s *state, address *ir.Value)) {
 	offset := l.Op(ir.Sub, address, choice)
-	l.split(s, choice, func(s *state, arm *ir.Value) { step(s, l.Op(ir.Add, arm, offset)) })
+	l.split(s, choice, func(s *state, arm *ir.Value) {
+		if pointsAtNothing(arm) {
+			l.panics(s)
+		} else {
+			step(s, l.Op(ir.Add, arm, offset))
+		}
+	})
 }
+
+// emptiness is where the runtime puts all objects of no size.
+var emptiness = reflect.New(reflect.TypeFor[struct{}]()).Pointer()
+
+func pointsAtNothing(p *ir.Value) bool { return p.IsConst(0) || p.IsConst(uint64(emptiness)) }
 
 // offsetFrom returns address - root. The compiler scales an index x>>k by clearing
 // bits of x; that is undone, so that the offset holds the index that was checked.
@@ -74,6 +93,14 @@ func (l *lifter) offsetFrom(root, address *ir.Value) *ir.Value {
 
 // load reads a t. It may end some of the paths of s.
 func (l *lifter) load(s *state, t ir.Type, address *ir.Value) *ir.Value {
+	v := l.loadAny(s, t, address)
+	if from := l.origins[v]; from != nil && from.address == nil {
+		from.address, l.wordsAt[address] = address, append(l.wordsAt[address], v)
+	}
+	return v
+}
+
+func (l *lifter) loadAny(s *state, t ir.Type, address *ir.Value) *ir.Value {
 	if s.path == never {
 		return l.Const(t, 0)
 	}
@@ -86,7 +113,10 @@ func (l *lifter) load(s *state, t ir.Type, address *ir.Value) *ir.Value {
 		return l.loadLocal(s, t, offset)
 	}
 	if size, ok := l.groups[root]; ok {
-		return l.loadElement(s, t, root, offset, size)
+		return l.loadFrom(s, t, root, l.Int(0), offset, size)
+	}
+	if l.origins[root] != nil {
+		return l.loadRow(s, t, root, offset)
 	}
 
 	p := root.Ref.(*cell)
@@ -108,6 +138,9 @@ func (l *lifter) loadRootless(s *state, t ir.Type, address *ir.Value) *ir.Value 
 			v := l.load(s, t, address)
 			cases = l.addCase(cases, s.path, plain(v))
 		})
+		if cases == nil {
+			return l.Const(t, 0)
+		}
 		return l.as(t, l.choose(cases))
 	}
 	sum := ir.SumOf(address)
@@ -117,11 +150,14 @@ func (l *lifter) loadRootless(s *state, t ir.Type, address *ir.Value) *ir.Value 
 	if len(sum.Terms) == 1 && sum.Terms[0].X == l.g {
 		return l.as(t, l.stackGuard(sum.Const))
 	}
-	if !l.isNil(sum) {
-		panic(strayPointer)
+	if l.isNil(sum) {
+		l.panics(s)
+		return l.Const(t, 0)
 	}
-	l.panics(s)
-	return l.Const(t, 0)
+	if p := l.likelyPointer(sum, s.path); p != nil {
+		return l.loadRow(s, t, p, l.offsetFrom(p, address))
+	}
+	panic(strayPointer)
 }
 
 func (l *lifter) stackGuard(offset uint64) *ir.Value {
@@ -207,7 +243,7 @@ func (l *lifter) loadLocal(s *state, t ir.Type, offset *ir.Value) *ir.Value {
 
 // store writes size bytes, which must be the func's own.
 func (l *lifter) store(s *state, address *ir.Value, size int, v *ir.Value) {
-	if s.path == never || isCounter(address) {
+	if s.path == never || isCounter(address) || l.isNew(address) {
 		return
 	}
 	if l.rootOf(address) != l.stack {

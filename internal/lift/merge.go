@@ -90,9 +90,15 @@ func (l *lifter) choose(cases []guarded) *ir.Value {
 
 // commonRoot returns the root that all values are offsets from, or nil.
 func (l *lifter) commonRoot(values []*ir.Value) *ir.Value {
-	root := l.rootOf(values[0])
+	rootOrChoice := func(v *ir.Value) *ir.Value {
+		if root := l.rootOf(v); root != nil || v.Type != ir.I64 {
+			return root
+		}
+		return l.choiceIn(v)
+	}
+	root := rootOrChoice(values[0])
 	for _, v := range values[1:] {
-		if root == nil || l.rootOf(v) != root {
+		if root == nil || rootOrChoice(v) != root {
 			return nil
 		}
 	}
@@ -120,6 +126,16 @@ func (l *lifter) split(s *state, v *ir.Value, step func(s *state, arm *ir.Value)
 	*s = *l.merge(states)
 }
 
+// when runs step on the paths where the Bool c holds.
+func (l *lifter) when(s *state, c *ir.Value, step func(s *state)) {
+	holds := l.conds.of(c)
+	states := []*state{s.fork(l.conds.and(s.path, holds)), s.fork(l.conds.and(s.path, l.conds.not(holds)))}
+	if states[0].path != never {
+		step(states[0])
+	}
+	*s = *l.merge(slices.DeleteFunc(states, func(s *state) bool { return s.path == never }))
+}
+
 // panics ends the paths of s with a fault.
 func (l *lifter) panics(s *state) {
 	l.fault, s.path = l.conds.shrink(l.conds.or(l.fault, s.path)), never
@@ -128,6 +144,6 @@ func (l *lifter) panics(s *state) {
 // require ends with a fault the paths of s on which the Bool c is false.
 func (l *lifter) require(s *state, c *ir.Value) {
 	holds := l.conds.of(c)
-	l.fault = l.conds.or(l.fault, l.conds.and(s.path, l.conds.not(holds)))
+	l.panics(&state{path: l.conds.and(s.path, l.conds.not(holds))})
 	s.path = l.conds.and(s.path, holds)
 }

@@ -20,7 +20,7 @@ var effects struct {
 	seen    map[int]bool
 	events  chan int
 	kept    *int
-	rows    [][]int
+	levels  map[float64]bool
 	actions []func(int) int
 }
 
@@ -32,7 +32,7 @@ func fibonacci(n int) int {
 }
 
 func TestRefusalNamesTheLineAndTheReason(t *testing.T) {
-	effects.rows, effects.actions = [][]int{{1}}, []func(int) int{fibonacci}
+	effects.actions = []func(int) int{fibonacci}
 	for _, c := range []struct {
 		reason string
 		fn     any
@@ -46,13 +46,14 @@ func TestRefusalNamesTheLineAndTheReason(t *testing.T) {
 		{"calls atomic.(*Int64).Add", func(x int64) int64 { return effects.count.Add(x) }},
 		{"calls atomic.(*Int64).Load", func(x int64) int64 { return x + effects.count.Load() }},
 		{"calls sync.(*Mutex).Lock", func(x int) int { effects.mu.Lock(); defer effects.mu.Unlock(); return x }},
-		{"reads a map", func(x int) bool { return effects.seen[x] }},
+		{"reads a map whose keys are of type float64", func(x float64) bool { return effects.levels[x] }},
+		{"calls fmt.Errorf", func(x int) bool { return fmt.Errorf("%d", x) != nil }},
+
 		{"changes a map", func(x int) int { effects.seen[x] = true; return x }},
 		{"uses a channel", func(x int) int { effects.events <- x; return x }},
-		{"allocates memory", func(x int) int { effects.kept = &x; return x }},
-		{"reads through a pointer that it computes or looks up", func(i int) int { return effects.rows[i][0] }},
-		{"reads through a pointer that it computes or looks up", func(i int) int { return effects.actions[i](i) }},
-		{"takes a string", func(s string) int { return len(s) }},
+		{"writes to a variable outside itself", func(x int) int { effects.kept = &x; return x }},
+		{"allocates memory", func(x int) int { return len(make([]int, x)) }},
+		{"calls a func that it looks up", func(i int) int { return effects.actions[i](i) }},
 		{"takes a []*int", func(w []*int) int { return len(w) }},
 		{"returns a []uint8", func(w []byte) []byte { return w }},
 		{"has 2 results", func(x int) (int, error) { return x, nil }},

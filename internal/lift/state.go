@@ -36,6 +36,9 @@ const (
 // xmm returns the low half of a vector register. Its high half comes next.
 func xmm(n int) place { return registers + 8*16 + 16*place(n) }
 
+// allocated is no register of the machine's. It holds whether the path has allocated.
+const allocated = registers + 1<<10
+
 // A slot is some bytes and what they hold: the bits of v, zero-extended.
 // Values keep their own types, so a byte in a 64-bit register stays a byte.
 type slot struct {

@@ -27,7 +27,7 @@ func (l *lifter) loadStatic(s *state, t ir.Type, address *ir.Value) *ir.Value {
 	}
 	base := l.Input(ir.I64, table{address: start, size: end - start}, 0)
 	offset := l.offsetFrom(l.Const(ir.I64, start), address)
-	return l.loadElement(s, t, base, offset, strideOf(offset))
+	return l.loadFrom(s, t, base, l.Int(0), offset, strideOf(offset))
 }
 
 // tableAsCases turns a constant table of few values, which is how some switches are

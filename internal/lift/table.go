@@ -28,10 +28,7 @@ type lookup struct {
 // loadTable reads at an offset from where p points.
 func (l *lifter) loadTable(s *state, t ir.Type, p *cell, offset *ir.Value) *ir.Value {
 	k := lookup{l, s, offset, int64(t.Size())}
-	tab := table{pointer: p, size: maxSlice}
-	if r := l.offsets(offset, s.path); r.hi >= 0 && r.hi < maxArray {
-		tab.size = uint64(r.hi + k.size)
-	}
+	tab := table{pointer: p, size: k.constantBound()}
 	switch tab.length = k.lengthAfter(p, tab.size != maxSlice); {
 	case tab.length != nil:
 		tab.stride = uint64(k.checkedStride(tab.length.value))
@@ -41,24 +38,33 @@ func (l *lifter) loadTable(s *state, t ir.Type, p *cell, offset *ir.Value) *ir.V
 		s.path = never
 		return l.Const(t, 0)
 	}
-	return l.loadElement(s, t, l.Input(ir.I64, tab, 0), offset, strideOf(offset))
+	return l.loadFrom(s, t, l.Input(ir.I64, tab, 0), l.Int(0), offset, strideOf(offset))
 }
 
-// lengthAfter returns the length or the capacity that follows p, if the read is
-// bounded by one. Where constants bound it, p may point to an array and be
-// followed by any variable, so it takes more to show that.
+// constantBound returns the bytes that the read lies within, or maxSlice if constants don't bound it.
+func (k lookup) constantBound() uint64 {
+	if r := k.offsets(k.offset, k.s.path); r.hi >= 0 && r.hi < maxArray {
+		return uint64(r.hi + k.size)
+	}
+	return maxSlice
+}
+
+// lengthAfter returns the length or the capacity that follows p, if the read is bounded by one.
 func (k lookup) lengthAfter(p *cell, hasConstantBound bool) *cell {
 	for _, after := range []uint64{8, 16} {
 		c := k.findCell(p.parent, p.offset+after, ir.I64)
-		if c == nil || p == k.cells[0] || c.now >= maxSlice {
-			continue
-		}
-		mentioned := slices.Contains(ir.Order(append(k.conds.atomsOf(k.s.path), k.offset)...), c.value)
-		if mentioned && (!hasConstantBound || k.isBoundedBy(c.value)) {
+		if c != nil && p != k.cells[0] && c.now < maxSlice && k.isLength(c.value, hasConstantBound) {
 			return c
 		}
 	}
 	return nil
+}
+
+// isLength reports whether the word after a pointer bounds the read. Where constants bound
+// it, the pointer may be to an array and be followed by any variable, so it takes more to show that.
+func (k lookup) isLength(word *ir.Value, hasConstantBound bool) bool {
+	mentioned := slices.Contains(ir.Order(append(k.conds.atomsOf(k.s.path), k.offset)...), word)
+	return mentioned && (!hasConstantBound || k.isBoundedBy(word))
 }
 
 // isBoundedBy reports whether there is a bounds check against length, or something that does for one.
@@ -92,6 +98,14 @@ func (k lookup) provenStride(length *ir.Value) (least int64) {
 		}
 	}
 	return least
+}
+
+// likelyStride is provenStride, or failing that a guess.
+func (k lookup) likelyStride(length *ir.Value) int64 {
+	if stride := k.provenStride(length); stride != 0 {
+		return stride
+	}
+	return k.elementSize(length)
 }
 
 // checkedStride is provenStride, but where the path has no proof it adds a check of its own.

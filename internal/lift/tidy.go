@@ -19,10 +19,10 @@ func tidy(f *ir.Func, replace replacer) *ir.Func {
 		refuse("is too long to lift", hintSimpler)
 	}
 	for _, v := range ir.Order(roots(f)...) {
-		switch ref := v.Ref.(type) {
-		case opaque:
-			refuse("depends on "+string(ref), hintEffects)
-		case *cell, table:
+		if what, ok := v.Ref.(opaque); ok {
+			refuse("depends on "+string(what), hintEffects)
+		}
+		if cellsOf(v) != nil {
 			f.Captures = append(f.Captures, v)
 		}
 	}

@@ -21,6 +21,7 @@ type Func struct {
 
 	Builtin  bool     // it is ours, so it has no effects and Strict doesn't ask about it
 	Checks   bool     // it may panic with a Failure
+	Views    bool     // it returns the view that it takes, as another type
 	Commutes bool     // though its IR may not show it
 	Searches bool     // it finds the last of some rising ints, a View, that is at most an int
 	IR       *ir.Func // written by hand, for a builtin that can't be lifted
@@ -79,6 +80,14 @@ func Operator[T any](op func(T, T) T) *Func {
 // Builtin marks f as ours, and returns it.
 func Builtin(f *Func) *Func {
 	f.Builtin = true
+	return f
+}
+
+// Viewing marks f as one that only changes the type of a view, and returns it.
+func Viewing(f *Func) *Func {
+	var b ir.Builder
+	view := []*ir.Value{b.Input(ir.I64, f, 0), b.Input(ir.I64, f, 1)}
+	f.Views, f.IR = true, &ir.Func{Params: view, Results: view, Fault: b.Bool(false)}
 	return f
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	floor = flag.Int("floor", 70, "the percentage of the corpus that must lift")
+	floor = flag.Int("floor", 90, "the percentage of the corpus that must lift")
 	lanes = flag.Int("lanes", 400, "how many arguments each callback is given")
 )
 
