@@ -14,6 +14,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/rangefuse/rangefuse/examples/internal/demo"
 	"github.com/rangefuse/rangefuse/ranges"
 )
@@ -39,7 +41,7 @@ func parse(l line) (station, error) {
 	case name == "" || err != nil || math.IsNaN(x) || math.IsInf(x, 0):
 		return station{}, fmt.Errorf("line %d: got %.40q, want a name and a number, as in Lima;19.5", l.First+1, l.Second)
 	}
-	return station{First: name, Second: readings{1, x, x, x}}, nil
+	return station{First: norm.NFC.String(name), Second: readings{1, x, x, x}}, nil // é has two spellings
 }
 
 func stationsOf(text ranges.Range[byte]) ranges.Range[station] {

@@ -40,6 +40,7 @@ func TestReadsTextHoweverItWasSaved(t *testing.T) {
 	demotest.Prints(t, run, table)
 	demotest.Reads(t, run, sample, table)
 	demotest.Reads(t, run, " \t\n"+strings.ReplaceAll(sample, ";", " ; "), table)
+	demotest.Reads(t, run, "Lom\u00e9;1\nLome\u0301;3\n", "    1.0     2.0     3.0  Lom\u00e9\n")
 }
 
 func TestNamesTheFirstBadLine(t *testing.T) {

@@ -3,8 +3,8 @@
 //
 //	go run ./examples/words [FILE]
 //
-// A word is what wc -w counts. The count and the mean take one pass, and the
-// text is streamed.
+// Words lie between ASCII white space. The text is streamed, and its count and
+// mean take one pass.
 package main
 
 import (
