@@ -22,7 +22,7 @@ Proof. unfold where_live. rewrite beside_each. induction xs; simpl; now rewrite 
 
 Lemma same_tiles {A} (xs ys : tiled A) : map (@length _) xs = map (@length _) ys -> concat xs = concat ys -> xs = ys.
 Proof.
-  revert ys; induction xs as [|x xs IH]; intros [|y ys] [= Hx Hxs]; [easy|]; simpl; intro H.
+  revert ys; induction xs as [|x xs IH]; intros [|y ys]; try easy; simpl; intros [= Hx Hxs] H.
   assert (x = y) as -> by now rewrite <- (firstn_app_length x (concat xs)), H, Hx, firstn_app_length.
   f_equal; eauto using app_inv_head.
 Qed.
@@ -30,10 +30,10 @@ Qed.
 Lemma each_shape {A B} (f : A -> B) xs : map (@length _) (each f xs) = map (@length _) xs.
 Proof. induction xs; simpl; now rewrite ?map_length, ?IHxs. Qed.
 
-Lemma carried_shape {A} M (gives : A -> M) carry xs : map (@length _) (tiled_prefixes M gives carry xs) = map (@length _) xs.
+Lemma carried_shape {A} (M : monoid) (gives : A -> M) carry xs : map (@length _) (tiled_prefixes M gives carry xs) = map (@length _) xs.
 Proof. revert carry; induction xs; intro; simpl; now rewrite ?map_length, ?prefixes_length, ?IHxs. Qed.
 
-Lemma carried_each {A} M (gives : A -> M) x tiles n : concat tiles = seq 0 n ->
+Lemma carried_each {A} (M : monoid) (gives : A -> M) x tiles n : concat tiles = seq 0 n ->
   carried M gives (each x tiles) = each (fun i => (summary M gives (stretch x 0 i), x i)) tiles.
 Proof.
   intro H; unfold carried. apply same_tiles; [now rewrite carried_shape, !each_shape|].
@@ -72,7 +72,7 @@ Qed.
 Lemma lays_subspace l s outer keep : lays l s outer -> exists tiles, lays (Kept l (each keep outer)) (subspace s keep) tiles.
 Proof.
   intro H. unfold subspace. rewrite <- (lays_cover _ _ _ H), <- concat_filter_map.
-  set (kept := map (filter keep) outer). set (tiles := each fst (carried Count (fun _ => 1) kept)).
+  set (kept := map (filter keep) outer). set (tiles := each fst (carried Count (fun _ => 1) kept) : tiled nat).
   assert (E : concat tiles = seq 0 (length (concat kept))).
   { unfold tiles, each, carried. rewrite <- concat_map, carries_are_sequential. apply ranked_ranks. }
   exists tiles; constructor; try easy. apply same_tiles.
@@ -95,7 +95,8 @@ Proof.
     (fun d => exists tiles, lays (lay_out tiling d) (space_of d) tiles)
     (fun A a => run tiling a = contents a)
     (fun A v => forall l s tiles, lays l s tiles -> compute tiling v l = each (value v s) tiles));
-    cbn [run_extent measure lay_out space_of run contents compute]; try congruence.
+    cbn [run_extent measure lay_out space_of run contents compute];
+    fold (run_extent tiling) (lay_out tiling) (@run tiling) (@compute tiling); try congruence.
   - (* Root *) intros n ->. eauto using lays_top.
   - (* Masked *) intros d [tiles H] keep IH. rewrite (IH _ _ _ H). now apply lays_subspace.
   - (* Sliced *) intros d [tiles H] s. rewrite (lays_ranks _ _ _ H). now apply lays_subspace.

@@ -8,6 +8,9 @@ Definition stretch {A} (x : nat -> A) start size := map x (seq start size).
 Lemma stretch_length {A} (x : nat -> A) start size : length (stretch x start size) = size.
 Proof. unfold stretch. now rewrite map_length, seq_length. Qed.
 
+Lemma stretch_cons {A} (x : nat -> A) start size : stretch x start (S size) = x start :: stretch x (S start) size.
+Proof. easy. Qed.
+
 Lemma stretch_snoc {A} (x : nat -> A) start size :
   stretch x start size ++ [x (start + size)] = stretch x start (S size).
 Proof. unfold stretch. now rewrite seq_S, map_app. Qed.
@@ -66,7 +69,7 @@ Section Cuts.
       = chunk_by_from together (stretch x start (S i - start)) (x i) (stretch x (S i) rest)) by now apply H.
     induction rest as [|rest IH]; intros i start Hm Hstart.
     - replace m with i in * by lia. cbn [seq filter]. now rewrite Hend.
-    - remember (S rest); cbn [seq filter]; subst n0. cbn [stretch seq map chunk_by_from]. rewrite Hedge by lia.
+    - rewrite filter_seq_cons, stretch_cons. cbn [chunk_by_from]. rewrite Hedge by lia.
       destruct (together _ _); cbn [negb between]; rewrite IH by lia.
       + now rewrite <- (stretch_extend _ _ (S i)) by lia.
       + now rewrite Nat.add_0_r, (Nat.sub_succ_l (S i) (S i)), Nat.sub_diag.
@@ -82,7 +85,7 @@ Section Cuts.
       = split_func_from is_delimiter (stretch x start (i - start)) (stretch x i rest)) by now apply H.
     induction rest as [|rest IH]; intros i start Hm Hstart.
     - replace i with (S m) by lia. cbn [seq filter]. now rewrite Hend.
-    - remember (S rest); cbn [seq filter]; subst n0. cbn [stretch seq map split_func_from]. rewrite Hedge by lia.
+    - rewrite filter_seq_cons, stretch_cons. cbn [split_func_from]. rewrite Hedge by lia.
       destruct (is_delimiter _); cbn [between]; rewrite IH by lia.
       + now rewrite Nat.add_1_r, Nat.sub_diag.
       + now rewrite <- stretch_extend.

@@ -83,7 +83,7 @@ Section Adaptors.
   Proof.
     intros Hall m Htiles.
     assert (H : implements m (fold_left (fun ys adaptor => adaptor ys) adaptors)).
-    { clear Htiles; induction Hall; [easy | now apply index_maps_compose]. }
+    { clear Htiles; subst m; induction Hall as [|m f ? ? Hm _ IH]; [easy | exact (index_maps_compose _ _ _ _ Hm IH)]. }
     destruct (H xs) as [Hlen Hat]. rewrite <- concat_map, Htiles, <- map_nth_error_seq, Hlen.
     apply map_ext_in; intros i Hi%in_seq. now rewrite Hat.
   Qed.

@@ -58,6 +58,10 @@ Lemma filter_map {A B} (f : A -> B) keep xs :
   filter keep (map f xs) = map f (filter (fun x => keep (f x)) xs).
 Proof. induction xs; simpl; [|destruct (keep _)]; simpl; congruence. Qed.
 
+Lemma filter_seq_cons keep i n :
+  filter keep (seq i (S n)) = if keep i then i :: filter keep (seq (S i) n) else filter keep (seq (S i) n).
+Proof. easy. Qed.
+
 Lemma filter_length_le {A} keep (xs : list A) : length (filter keep xs) <= length xs.
 Proof. induction xs; simpl; [|destruct (keep _)]; simpl; lia. Qed.
 

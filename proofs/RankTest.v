@@ -27,7 +27,7 @@ Qed.
 
 Lemma rank_test_sliced {A} s (xs : list A) : rank_test s (ranked 0 xs) = sliced s xs.
 Proof.
-  destruct xs as [|x0 rest]; [now apply length_zero_iff_nil, eq_sym; rewrite sliced_length|].
+  destruct xs as [|x0 rest]; [symmetry; apply length_zero_iff_nil; now rewrite sliced_length|].
   rewrite <- (map_nth_seq (x0 :: rest) x0). unfold rank_test.
   now rewrite ranked_seq, filter_map, map_map, sliced_map, <- filter_selects.
 Qed.

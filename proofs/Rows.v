@@ -17,5 +17,5 @@ Theorem rows_need_no_carry {A B} (f : list A -> list B) width tiles last : 0 < w
   flat_map (fun tile => flat_map f (chunk width tile)) (tiles ++ [last]) = flat_map f (chunk width (concat tiles ++ last)).
 Proof.
   induction 2 as [|tile tiles [rows Hwhole] _ IH]; simpl; [apply app_nil_r|].
-  rewrite <- app_assoc. unfold chunk at 3. now rewrite (chunk_from_app _ _ _ _ rows), flat_map_app, IH.
+  rewrite <- app_assoc, IH. unfold chunk at 3. now rewrite (chunk_from_app _ _ _ _ rows), flat_map_app.
 Qed.

@@ -7,7 +7,7 @@ Notation tiled A := (list (list A)).
 Definition each {A B} (f : A -> B) : tiled A -> tiled B := map (map f).
 Definition beside {A B} (xs : tiled A) (ys : tiled B) := map (fun '(x, y) => combine x y) (combine xs ys).
 Definition where_live {A} (live : tiled bool) (xs : tiled A) := each snd (map (filter fst) (beside live xs)).
-Definition carried {A} M (gives : A -> M) := tiled_prefixes M gives zero.
+Definition carried {A} (M : monoid) (gives : A -> M) := tiled_prefixes M gives zero.
 
 (* The lanes of a domain in each tile. The closing lane has a tile to itself. *)
 Inductive layout := Dealt (positions : tiled nat) | Kept (parent : layout) (live : tiled bool) | Extended (parent : layout).
