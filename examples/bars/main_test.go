@@ -23,3 +23,5 @@ func TestMatchesAPlainLoop(t *testing.T) {
 func TestRunsWithNoArguments(t *testing.T) {
 	demotest.Prints(t, run, "1000000 trades are 384 bars\n        open   high    low  close  volume\n09:30  20000  20058  19997  20057  649882\n")
 }
+
+func TestExplainsItself(t *testing.T) { demotest.Explains(t, run, "ChunkBy") }

@@ -49,7 +49,7 @@ func run(d *demo.Demo) error {
 		return err
 	}
 	line, rows, columns := 1, 0, 0
-	for r, err := range demo.Values(d, rowsOf(ranges.FromReader(in))) {
+	for r, err := range demo.Values(d, rowsOf(d.Stream(in))) {
 		switch {
 		case err != nil:
 			return err

@@ -44,3 +44,5 @@ func TestNamesTheFirstBadLine(t *testing.T) {
 		demotest.Rejects(t, run, "x,\"two\nlines\"\r\n\n"+bad+"\n", "line 4: ")
 	}
 }
+
+func TestExplainsItself(t *testing.T) { demotest.Explains(t, run, "SplitWhere") }

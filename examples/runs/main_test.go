@@ -25,3 +25,5 @@ func TestMatchesAPlainLoop(t *testing.T) {
 func TestRunsWithNoArguments(t *testing.T) {
 	demotest.Prints(t, run, "1048576 pixels are 32768 runs\ndecoded the same: true by ReplicateBy, true the long way\n")
 }
+
+func TestExplainsItself(t *testing.T) { demotest.Explains(t, run, "Scatter") }

@@ -40,3 +40,5 @@ func TestMatchesAPlainLoop(t *testing.T) {
 func TestRunsWithNoArguments(t *testing.T) {
 	demotest.Prints(t, run, "row 0: column 81 is likeliest, at 0.0868\n")
 }
+
+func TestExplainsItself(t *testing.T) { demotest.Explains(t, run, "ZipEach") }

@@ -56,7 +56,7 @@ func run(d *demo.Demo) error {
 	if err != nil {
 		return err
 	}
-	stations, err := demo.Run(d, stationsOf(ranges.FromReader(in)).Collect())
+	stations, err := demo.Run(d, stationsOf(d.Stream(in)).Collect())
 	for _, s := range stations {
 		r := s.Second
 		d.Printf("%7.1f %7.1f %7.1f  %s\n", r.min, r.sum/r.n, r.max, s.First)

@@ -49,3 +49,5 @@ func TestNamesTheFirstBadLine(t *testing.T) {
 	}
 	demotest.Rejects(t, run, strings.Repeat("Oslo;1\n", 200_000)+"Oslo", "line 200001: ")
 }
+
+func TestExplainsItself(t *testing.T) { demotest.Explains(t, run, "ReduceByKey") }

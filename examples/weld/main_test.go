@@ -30,3 +30,5 @@ func TestMatchesAPlainLoop(t *testing.T) {
 func TestRunsWithNoArguments(t *testing.T) {
 	demotest.Prints(t, run, "540000 corners are 90601 vertices\nthe first triangle is [0 301 1]: {0 0} {1 0} {0 1}\n")
 }
+
+func TestExplainsItself(t *testing.T) { demotest.Explains(t, run, "Unique") }

@@ -54,7 +54,7 @@ func run(d *demo.Demo) error {
 	if err != nil {
 		return err
 	}
-	words := wordsOf(ranges.FromReader(io.MultiReader(bytes.NewReader(head), in)))
+	words := wordsOf(d.Stream(io.MultiReader(bytes.NewReader(head), in)))
 	found, err := demo.Run(d, ranges.Both(ranges.Both(words.Count(), ranges.Mean(words.Sizes())), commonest(words, int(*top)).Collect()))
 	if errors.Is(err, ranges.ErrEmpty) {
 		d.Printf("0 words\n")
@@ -67,7 +67,7 @@ func run(d *demo.Demo) error {
 		d.Printf("%10d  %s\n", t.Second, t.First)
 	}
 	d.Printf("\nThe mean length of the words in the first %d bytes:\n", len(head))
-	return demo.Compare(d, ranges.Mean(wordsOf(ranges.From(head)).Sizes()))
+	return demo.Compare(d, ranges.Mean(wordsOf(ranges.Text(string(head))).Sizes()))
 }
 
 func main() { demo.MainWithFile(run) }

@@ -48,3 +48,5 @@ func TestRunsWithNoArguments(t *testing.T) {
 		}
 	}
 }
+
+func TestExplainsItself(t *testing.T) { demotest.Explains(t, run, "ChunkBy") }

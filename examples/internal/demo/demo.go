@@ -23,6 +23,9 @@ type Demo struct {
 	Stdout  io.Writer
 	Options []ranges.Option // of every query
 	Plan    bool            // whether to print each query's plan
+	HTML    string          // if set, the file for the page of the last query
+
+	last func(context.Context, ...ranges.Option) (*ranges.Comparison, error)
 }
 
 // Main runs an example that makes its own data, and exits.
@@ -36,6 +39,7 @@ func MainWithFile(run func(*Demo) error) {
 func start(run func(*Demo) error, operands string, files int) {
 	d := &Demo{Context: context.Background(), Stdin: os.Stdin, Stdout: os.Stdout}
 	flag.BoolVar(&d.Plan, "plan", false, "print the plan of each query")
+	flag.StringVar(&d.HTML, "html", "", "compare the last query naive and fused, and write a web page to `FILE`")
 	onGPU := flag.Bool("gpu", false, "run on the GPU")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: %s [flags]%s\n", name(), operands)
@@ -53,7 +57,15 @@ func start(run func(*Demo) error, operands string, files int) {
 		exitOn(err)
 		d.Options = append(d.Options, ranges.On(dev))
 	}
-	exitOn(run(d))
+	exitOn(d.Do(run))
+}
+
+// Do runs an example, and then writes its page.
+func (d *Demo) Do(run func(*Demo) error) error {
+	if err := run(d); err != nil {
+		return err
+	}
+	return d.writePage()
 }
 
 func exitOn(err error) {
@@ -76,9 +88,9 @@ func Run[R any](d *Demo, q ranges.Query[R]) (result R, err error) {
 	return q.Run(d.Context, d.Options...)
 }
 
-// Show shows the plan of q, if the flags ask for that.
+// Show shows the plan of q, if the flags ask for that, and notes q for the page.
 func Show[R any](d *Demo, q ranges.Query[R]) error {
-	if !d.Plan {
+	if d.last = q.Compare; !d.Plan {
 		return nil
 	}
 	plan, err := q.Plan(d.Options...)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"reflect"
 	"runtime"
 	"strings"
@@ -68,6 +69,26 @@ func Output(t *testing.T, run func(*demo.Demo) error, stdin io.Reader) (string, 
 	}
 	err := run(d)
 	return out.String(), err
+}
+
+// Explains checks that an example, with -plan and -html, prints a plan and
+// writes a page, and that both have the stage.
+func Explains(t *testing.T, run func(*demo.Demo) error, stage string) {
+	t.Helper()
+	var out strings.Builder
+	d := &demo.Demo{Context: t.Context(), Stdout: &out, Plan: true, HTML: filepath.Join(t.TempDir(), "plan.html")}
+	if err := d.Do(run); err != nil {
+		t.Fatal(err)
+	}
+	if got := out.String(); !strings.HasPrefix(got, "fused plan for ") || !strings.Contains(got, "\n  "+stage) {
+		t.Errorf("got no plan with %s in\n%s", stage, got)
+	}
+	page, err := os.ReadFile(d.HTML)
+	for _, want := range []string{">" + stage, `id="costs"`, `id="trace"`} {
+		if err != nil || !strings.Contains(string(page), want) {
+			t.Errorf("got error %v, and no %s in the page", err, want)
+		}
+	}
 }
 
 // Prints checks how the output of an example starts, with no arguments.
