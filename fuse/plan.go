@@ -83,7 +83,7 @@ func (p Pass) String() string {
 	if p.plan == nil {
 		return "no pass\n"
 	}
-	return p.plan.PassText(p.index, true)
+	return p.plan.PassText(p.index)
 }
 
 // Source returns the pass's generated code, under a comment that lists its

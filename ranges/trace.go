@@ -19,7 +19,7 @@ type Trace struct {
 	trace explain.Trace
 }
 
-// Trace runs q as [Query.Run] would, and also takes the first 32 lanes of each
+// Trace runs q as [Query.Run] would, and also takes the first 24 lanes of each
 // pass through tiles of 4. So a func may be called twice for an element. It
 // leaves the dst of Into untouched, and buffers a stream.
 func (q Query[R]) Trace(ctx context.Context, opts ...Option) (*Trace, error) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/rangefuse/rangefuse/internal/exec"
-	"github.com/rangefuse/rangefuse/internal/explain/golike"
+	"github.com/rangefuse/rangefuse/internal/ir"
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
@@ -78,14 +78,48 @@ func (d *describer) carry(c carry) Carry {
 		return Carry{Stage: d.stages[c.domain.Stage], Value: "count of lanes after " + d.label(c.domain.Stage), Operator: adding}
 	case n.Op == prim.Count:
 		return Carry{Stage: d.stages[n.Stage], Value: "count for " + d.label(n.Stage), Operator: adding}
+	case n.Op == prim.Prev && ofGroup(n) != "":
+		return Carry{Stage: d.stages[n.Stage], Value: "open group's " + ofGroup(n) + " for " + d.label(n.Stage), Operator: keepingLater}
 	case n.Op == prim.Prev:
 		return Carry{Stage: d.stages[n.Stage], Value: "last " + noun(n.Args[0]) + " for " + d.label(n.Stage), Operator: keepingLater}
 	}
-	value := golike.TypeName(n.Type.Go) + " of " + d.label(n.Stage)
+	value := d.foldName(n.Func) + " for " + d.label(n.Stage)
 	if n.Op == prim.Prefix {
 		value = "running " + value
 	}
 	return Carry{d.stages[n.Stage], value, d.code(n.Func), n.Op == prim.Prefix && len(n.Args) > 1}
+}
+
+// foldName says in a word what op folds its operands into.
+func (d *describer) foldName(op *prim.Func) string {
+	l := d.lifts[op]
+	if l == nil || l.IR == nil {
+		return "fold"
+	}
+	params := l.IR.Params
+	for i, v := range l.IR.Results {
+		if v.Op != ir.Add && v.Op != ir.FAdd || !slices.Contains(v.Args, params[i]) || !slices.Contains(v.Args, params[len(params)/2+i]) {
+			return "fold"
+		}
+	}
+	return "sum"
+}
+
+// isEdges reports whether d is the lanes at which a cut finds the edge of a group.
+func isEdges(d *prim.Domain) bool {
+	return d.Kind == prim.Filter && d.Parent.Kind == prim.Close && d.Parent.Stage == d.Stage
+}
+
+// ofGroup names what the Prev n tells a group of itself, from the edge that opened it. It is empty for any other Prev.
+func ofGroup(n *prim.Node) string {
+	switch from := n.Args[0]; {
+	case !isEdges(n.Domain):
+	case noun(from) == "position" && n.Stage == n.Domain.Stage:
+		return "start"
+	case from.Op == prim.Narrow && from.Args[0].Unclosed().Op == prim.Load:
+		return "first element"
+	}
+	return ""
 }
 
 // noun says in a word what sort of thing n is.

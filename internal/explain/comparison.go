@@ -39,9 +39,16 @@ func (c *Comparison) Speedup() string {
 	case naive == 0 || fused == 0:
 		return ""
 	case naive < fused*0.95:
-		return fmt.Sprintf("naive is %.1f times as fast", fused/naive)
+		return "naive is " + timesAsFast(fused/naive)
 	}
-	return fmt.Sprintf("fused is %.1f times as fast", naive/fused)
+	return "fused is " + timesAsFast(naive/fused)
+}
+
+func timesAsFast(ratio float64) string {
+	if ratio < 9.95 {
+		return fmt.Sprintf("%.1f times as fast", ratio)
+	}
+	return fmt.Sprintf("%.0f times as fast", ratio)
 }
 
 // Method says how the times were taken, and what they leave out.
@@ -66,8 +73,12 @@ func (c *Comparison) Text() string {
 	for _, m := range []Measurement{c.Naive, c.Fused} {
 		add(m.Plan.Way(), Grouped(len(m.Passes)), m.Total)
 		for i, cost := range m.Passes {
+			name := fmt.Sprintf("  %d %s", i+1, m.Plan.Passes[i].Name)
+			if job := m.Plan.Passes[i].Job(); job != "" {
+				name += ": " + job
+			}
 			if len(m.Passes) > 1 {
-				add(shortened(fmt.Sprintf("  %d %s", i+1, m.Plan.Passes[i].Name), maxPassName), "", cost)
+				add(shortened(name, maxPassName), "", cost)
 			}
 		}
 	}

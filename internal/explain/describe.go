@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -14,6 +15,11 @@ import (
 // Describe returns the description of plan.
 func Describe(plan *exec.Plan) *Plan {
 	d := newDescriber(plan)
+	for _, pass := range plan.Passes {
+		for _, s := range append(pass.Working(), sourcesOf(pass)...) {
+			d.listed[s] = true
+		}
+	}
 	for i, pass := range plan.Passes {
 		d.out.Passes = append(d.out.Passes, d.pass(pass, plan.Passes[i+1:]))
 	}
@@ -26,7 +32,7 @@ type describer struct {
 	lifts  map[*prim.Func]*exec.Lift
 	stages map[*prim.Stage]int
 	arrays map[*prim.Array]int
-	listed map[*prim.Stage]bool // in some pass
+	listed map[*prim.Stage]bool // in some pass, or sure to be
 }
 
 // newDescriber describes the stages of plan.
@@ -88,30 +94,14 @@ func (d *describer) code(f *prim.Func) string {
 	return golike.Func(l.IR, t, captured)
 }
 
-func lengthOf(d *prim.Domain) Length {
-	exact := d.APriori
-	for up := d; up != nil; up = up.Parent {
-		exact = exact && (up.Count == nil || up.Count.Lo == up.Count.Hi)
-	}
-	return atMost(d.Bound, exact)
-}
-
 func (d *describer) array(a *prim.Array) int {
 	if i, ok := d.arrays[a]; ok {
 		return i
 	}
-	array := Array{Name: d.arrayName(a), Role: Temporary, Stage: d.stages[a.Stage], Type: golike.TypeName(a.Elem.Go), Size: a.Elem.Size}
-	switch {
-	case a.Source != nil:
-		if array.Role = Source; a.Source.Stream == nil {
-			array.Length = atMost(a.Source.Len, true)
-		}
-	case a.Size != nil:
-		array.Length = atMost(a.Size.Hi, a.Size.Lo == a.Size.Hi)
-	case a.Of != nil:
-		array.Length = lengthOf(a.Of.Domain)
-	}
-	if a.Result && a.Source == nil {
+	array := Array{Role: Temporary, Stage: d.stages[a.Stage], Type: golike.TypeName(a.Elem.Go), Size: a.Elem.Size, Length: lengthOfArray(a)}
+	if array.Name = d.arrayName(a); a.Source != nil {
+		array.Role = Source
+	} else if a.Result {
 		array.Role = Result
 	}
 	d.arrays[a] = len(d.out.Arrays)
@@ -119,15 +109,33 @@ func (d *describer) array(a *prim.Array) int {
 	return d.arrays[a]
 }
 
+// arrayName has a number if other arrays of the plan would have that name too.
 func (d *describer) arrayName(a *prim.Array) string {
-	switch {
-	case a.Source != nil:
-		return d.label(a.Stage)
-	case a.Result:
-		return "result"
+	name := func(a *prim.Array) string {
+		switch {
+		case a.Source != nil:
+			return d.label(a.Stage)
+		case a.Result:
+			return "result"
+		}
+		return d.label(a.Stage) + "." + a.Name
 	}
-	return d.label(a.Stage) + "." + a.Name
+	var alike []*prim.Array
+	for _, p := range d.Passes {
+		for _, other := range slices.Concat(p.Reads, p.Stores) {
+			if name(other) == name(a) {
+				alike = appendNew(alike, other)
+			}
+		}
+	}
+	if i := slices.Index(alike, a); i >= 0 && len(alike) > 1 {
+		return fmt.Sprint(name(a), "#", i+1)
+	}
+	return name(a)
 }
+
+// textbookSteps are the three passes of a naive filter, by the array that each writes.
+var textbookSteps = map[string]string{"flags": "write flags", "ranks": "scan the flags", "survivors": "move the flagged"}
 
 func (d *describer) pass(p *exec.Pass, later []*exec.Pass) Pass {
 	pass := Pass{Name: p.Label.Title, Engine: "Go loops", Fallback: plain(p.Reason), Ends: d.ends(p, later), comment: ";"}
@@ -151,6 +159,7 @@ func (d *describer) pass(p *exec.Pass, later []*exec.Pass) Pass {
 	}
 	for _, a := range p.Stores {
 		pass.Writes = append(pass.Writes, Access{d.array(a), d.writtenAt(a)})
+		pass.Step = cmp.Or(pass.Step, textbookSteps[a.Name])
 	}
 	for _, c := range carriesOf(p) {
 		pass.Carries = append(pass.Carries, d.carry(c))
@@ -170,8 +179,17 @@ func (d *describer) pass(p *exec.Pass, later []*exec.Pass) Pass {
 	return pass
 }
 
-// stagesOf lists the stages that work in p, and with them those that cost
-// nothing, such as a Stride, each in the first pass that it leads to.
+func sourcesOf(p *exec.Pass) (stages []*prim.Stage) {
+	for _, a := range p.Reads {
+		if a.Source != nil {
+			stages = append(stages, a.Stage)
+		}
+	}
+	return stages
+}
+
+// stagesOf lists the stages that work in p and the sources that it reads. With
+// them go those that cost nothing, such as a Stride, each in the first pass that it leads to.
 func (d *describer) stagesOf(p *exec.Pass, last bool) (stages []int) {
 	var list func(*prim.Stage)
 	list = func(s *prim.Stage) {
@@ -182,7 +200,7 @@ func (d *describer) stagesOf(p *exec.Pass, last bool) (stages []int) {
 			}
 		}
 	}
-	for _, s := range p.Working() {
+	for _, s := range append(p.Working(), sourcesOf(p)...) {
 		list(s)
 	}
 	if last {

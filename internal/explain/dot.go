@@ -21,6 +21,9 @@ func (p *Plan) DOT() string {
 	}
 	for i, pass := range p.Passes {
 		label := []string{fmt.Sprintf("pass %d in %s", i+1, pass.Engine)}
+		if job := pass.Job(); job != "" {
+			label[0] += ": " + job
+		}
 		for _, c := range pass.Carries {
 			label = append(label, "carries the "+c.Value)
 		}
@@ -33,6 +36,10 @@ func (p *Plan) DOT() string {
 		}
 		for _, w := range pass.Writes {
 			line("p%ds%d -> a%d [ltail=cluster%[1]d]", i, pass.Stages[len(pass.Stages)-1], w.Array)
+		}
+		for j, t := range pass.Totals {
+			line("p%dt%d [shape=ellipse, label=%s]", i, j, quoted("the "+t.Value))
+			line("p%ds%d -> p%[1]dt%[3]d [ltail=cluster%[1]d]", i, pass.Stages[len(pass.Stages)-1], j)
 		}
 	}
 	return text.String() + "}\n"

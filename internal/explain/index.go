@@ -76,7 +76,11 @@ func (d *describer) term(n *prim.Node, rank, depth int) string {
 	case n.Op == prim.Prev:
 		return "previous(" + arg(0, 0) + ")"
 	case n.Op == prim.Map && len(n.Args) == 1:
-		return "f(" + arg(0, 0) + ")"
+		if offset, ok := d.offsetOf(n.Func); ok {
+			sum := operators[ir.Add].rank
+			return parenthesized(arg(0, sum)+plus(offset), sum < rank)
+		}
+		return d.label(n.Stage) + "(" + arg(0, 0) + ")"
 	case n.Op != prim.Calc:
 		return "…"
 	case n.Calc == ir.MinS:
@@ -87,11 +91,41 @@ func (d *describer) term(n *prim.Node, rank, depth int) string {
 	op := operators[n.Calc]
 	text := arg(0, op.rank) + op.text
 	if y := n.Args[1]; n.Calc == ir.Add && y.Op == prim.Const && y.Lo == y.Hi && y.Lo < 0 {
-		text = arg(0, op.rank) + " - " + strconv.Itoa(-y.Lo)
+		text = arg(0, op.rank) + plus(y.Lo)
 	} else {
 		text += arg(1, op.rank+1)
 	}
-	if op.rank < rank {
+	return parenthesized(text, op.rank < rank)
+}
+
+// offsetOf returns what f adds to an integer, if that and widening it are all that it does.
+func (d *describer) offsetOf(f *prim.Func) (offset int, ok bool) {
+	l := d.lifts[f]
+	if l == nil || l.IR == nil || len(l.IR.Params) != 1 || len(l.IR.Results) != 1 {
+		return 0, false
+	}
+	v := l.IR.Results[0]
+	if v.Op == ir.Add && v.Args[1].Op == ir.Const {
+		v, offset = v.Args[0], int(v.Type.Signed(v.Args[1].Imm))
+	}
+	if v.Op == ir.SignExt || v.Op == ir.ZeroExt {
+		v = v.Args[0]
+	}
+	return offset, v == l.IR.Params[0]
+}
+
+func plus(n int) string {
+	switch {
+	case n < 0:
+		return " - " + strconv.Itoa(n)[1:]
+	case n > 0:
+		return " + " + strconv.Itoa(n)
+	}
+	return ""
+}
+
+func parenthesized(text string, needed bool) string {
+	if needed {
 		return "(" + text + ")"
 	}
 	return text

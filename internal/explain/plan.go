@@ -4,8 +4,8 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -70,6 +70,7 @@ type Pass struct {
 	Engine    string   `json:"engine"`
 	Fallback  string   `json:"fallback,omitempty"`  // why the engine isn't the target
 	Algorithm string   `json:"algorithm,omitempty"` // if set, it has no lanes
+	Step      string   `json:"step,omitempty"`      // which of a naive filter's three it is
 	Stages    []int    `json:"stages"`
 	Lanes     *Length  `json:"lanes,omitempty"`
 	Tile      int      `json:"tile,omitempty"` // Go loops choose theirs when they run
@@ -114,6 +115,9 @@ func (p *Plan) Way() string {
 	return "fused"
 }
 
+// Job is the algorithm or the step that pass is, if it is one.
+func (pass Pass) Job() string { return cmp.Or(pass.Algorithm, pass.Step) }
+
 // Source returns the generated code of pass i, under a comment that lists its stages.
 func (p *Plan) Source(i int) string {
 	pass := p.Passes[i]
@@ -121,19 +125,12 @@ func (p *Plan) Source(i int) string {
 		return ""
 	}
 	var head, text strings.Builder
-	p.writeStages(&head, pass.Stages, true)
+	p.writeStages(&head, pass.Stages, true, told{})
 	fmt.Fprintf(&text, "%s pass %d of a %s plan\n", pass.comment, i+1, p.Way())
 	for line := range strings.Lines(head.String()) {
 		text.WriteString(pass.comment + strings.ReplaceAll(line, "\\\n", "\\.\n")) // C would join the next line to it
 	}
 	return text.String() + "\n" + pass.source()
-}
-
-func atMost(n int, exact bool) Length {
-	if n == math.MaxInt && !exact {
-		return Length{}
-	}
-	return Length{exact, &n}
 }
 
 func (l Length) String() string {

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -13,14 +14,15 @@ const maxCodeLines = 16
 func (p *Plan) Text(verbose bool) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s plan for %s: %s\n", p.Way(), p.Target, Counted(len(p.Passes), "pass", "passes"))
+	funcs := told{}
 	if len(p.Passes) == 0 {
-		p.writeStages(&text, p.AllStages(), verbose)
+		p.writeStages(&text, p.AllStages(), verbose, funcs)
 	}
 	for i := range p.Passes {
 		if verbose {
 			text.WriteByte('\n')
 		}
-		text.WriteString(p.PassText(i, verbose))
+		text.WriteString(p.passText(i, verbose, funcs))
 	}
 	return text.String()
 }
@@ -33,19 +35,28 @@ func (p *Plan) AllStages() (all []int) {
 	return all
 }
 
-// PassText is the part of Text that is about pass i.
-func (p *Plan) PassText(i int, verbose bool) string {
+// PassText is all that is known of pass i.
+func (p *Plan) PassText(i int) string { return p.passText(i, true, told{}) }
+
+// told is the stages whose funcs a text has shown, so that later passes don't repeat them.
+type told map[int]bool
+
+func (p *Plan) heading(i int) string {
+	pass, text := p.Passes[i], fmt.Sprint("pass ", i+1)
+	if pass.Engine != p.Target {
+		text += " in " + pass.Engine
+	}
+	if job := pass.Job(); job != "" {
+		text += " (" + job + ")"
+	}
+	return text + ": " + p.traffic(pass)
+}
+
+func (p *Plan) passText(i int, verbose bool, funcs told) string {
 	var text strings.Builder
 	pass := p.Passes[i]
-	fmt.Fprintf(&text, "pass %d", i+1)
-	if pass.Engine != p.Target {
-		text.WriteString(" in " + pass.Engine)
-	}
-	if pass.Algorithm != "" {
-		text.WriteString(" (" + pass.Algorithm + ")")
-	}
-	fmt.Fprintf(&text, ": %s\n", p.Traffic(pass))
-	p.writeStages(&text, pass.Stages, verbose)
+	text.WriteString(p.heading(i) + "\n")
+	p.writeStages(&text, pass.Stages, verbose, funcs)
 	for _, f := range p.Facts(pass) {
 		if verbose || f.Brief {
 			lines := strings.Split(clipped(f.Text), "\n")
@@ -55,8 +66,8 @@ func (p *Plan) PassText(i int, verbose bool) string {
 	return text.String()
 }
 
-// Traffic says in a line what pass takes from memory, and what it leaves.
-func (p *Plan) Traffic(pass Pass) string {
+// traffic says in a line what pass takes from memory, and what it leaves.
+func (p *Plan) traffic(pass Pass) string {
 	var in, out []string
 	for _, r := range pass.Reads {
 		in = append(in, p.Arrays[r.Array].Name)
@@ -69,6 +80,9 @@ func (p *Plan) Traffic(pass Pass) string {
 	}
 	if len(in) == 0 {
 		in = []string{"nothing"}
+	}
+	if len(out) == 0 {
+		out = []string{"nothing"}
 	}
 	return strings.Join(in, ", ") + " -> " + strings.Join(out, ", ")
 }
@@ -152,14 +166,16 @@ func (c Carry) sentence() string {
 	return text + ", by\n" + c.Operator
 }
 
-func (p *Plan) writeStages(text *strings.Builder, stages []int, verbose bool) {
+func (p *Plan) writeStages(text *strings.Builder, stages []int, verbose bool, funcs told) {
 	var rows [][]string
 	for _, s := range p.Stages { // all of them, so that passes line up
 		row := []string{s.Label, s.Site, s.Shape, "", ""}
 		if s.Length != nil {
 			row[3] = s.Length.String()
 		}
-		if !verbose && len(s.Funcs) > 0 && s.Lifted() {
+		if !s.Lifted() {
+			row[4] = "not lifted"
+		} else if !verbose && len(s.Funcs) > 0 {
 			row[4] = "lifted"
 		}
 		rows = append(rows, row)
@@ -171,9 +187,13 @@ func (p *Plan) writeStages(text *strings.Builder, stages []int, verbose bool) {
 			line += "  " + padRight(cell, widths[column])
 		}
 		text.WriteString(strings.TrimRight(line, " ") + "\n")
-		for _, f := range p.Stages[i].Funcs {
+		if funcs[i] {
+			continue
+		}
+		funcs[i] = true
+		for _, f := range slices.Compact(slices.Clone(p.Stages[i].Funcs)) {
 			if f.Refusal != "" {
-				text.WriteString("      not lifted: " + f.Refusal + "\n")
+				text.WriteString("      " + f.Refusal + "\n")
 			} else if verbose {
 				text.WriteString("      " + strings.ReplaceAll(clipped(f.Code), "\n", "\n      ") + "\n")
 			}

@@ -83,8 +83,8 @@ func (t *Trace) Text(p *Plan) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "trace of a %s plan: %s\n", p.Way(), Counted(len(p.Passes), "pass", "passes"))
 	traced := t.Passes
-	for i, pass := range p.Passes {
-		fmt.Fprintf(&text, "\npass %d: %s", i+1, p.Traffic(pass))
+	for i := range p.Passes {
+		text.WriteString("\n" + p.heading(i))
 		if len(traced) == 0 || traced[0].Pass != i {
 			text.WriteString(", has no lanes to show\n")
 			continue

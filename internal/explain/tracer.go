@@ -15,7 +15,7 @@ import (
 )
 
 // A trace has this many lanes at most, in tiles of this many, and cells this wide.
-const tracedLanes, tracedTile, maxCell = 32, 4, 16
+const tracedLanes, tracedTile, maxCell = 24, 4, 16
 
 // Watch is the Before of an exec.Probe. It adds each pass of a run to t.
 func (t *Trace) Watch(plan *exec.Plan, p *exec.Pass, in exec.Inputs, lanes int) {
@@ -150,8 +150,10 @@ func (r *tracer) flags(d *prim.Domain) {
 		return
 	case d.Kind == prim.Slice:
 		row.Says = stage + " is only a test on the rank, which keeps the lanes marked 1."
-	case d.Parent.Kind == prim.Close && d.Parent.Stage == d.Stage:
-		row.Name, row.Says = "edges", stage+" marks the lanes at the edge of a group. A group lives in the lane that closes it, and an extra lane closes the last."
+	case skipsFirst(d) && isEdges(d.Parent):
+		row.Name, row.Says = "closes", "Each edge but the first closes a group. From here on, a group is just the lane marked 1 that closes it."
+	case isEdges(d):
+		row.Name, row.Says = "edges", stage+" marks the lanes at the edges of groups, and an extra lane at the end. The others go idle. A group lives in the edge that closes it."
 	}
 	row.Cells = r.cells(d.Parent, func(t *walk.Tile, i int) string {
 		kept := slices.ContainsFunc(t.Lanes[d], func(l walk.Lane) bool { return l.Column == t.Lanes[d.Parent][i].Column })
@@ -170,17 +172,35 @@ func (r *tracer) carried(c carry) {
 		return
 	}
 	n := c.node
-	if what := noun(n); n.Op == prim.Prev {
-		r.add(n.ID, n.Stage, Row{Name: "last " + what, Kind: Carried, Steps: r.steps(n), Says: "Each tile notes the " + what + " in its last live lane. " + handedOn})
-		r.values(n, n.Stage, "previous "+what, "Each live lane gets the "+what+" of the live lane before it. The first in a tile takes the carry.")
+	if n.Op == prim.Prev {
+		r.previous(n)
 		return
 	}
-	r.add(n.ID, n.Stage, Row{Name: "fold", Kind: Carried, Steps: r.steps(n), Says: "Each tile folds its own lanes, as if none came before. " + handedOn})
+	r.add(n.ID, n.Stage, Row{Name: r.foldName(n.Func), Kind: Carried, Steps: r.steps(n), Says: "Each tile folds its own lanes, as if none came before. " + handedOn})
 	if n.Inclusive {
 		r.values(n, n.Stage, "scan", "Each lane joins the carry to the fold of its tile so far. That is a scan.")
 	} else {
 		r.values(n, n.Stage, "scan before", "Each lane joins the carry to the fold of the earlier lanes of its tile. That is a scan.")
 	}
+}
+
+func (r *tracer) previous(n *prim.Node) {
+	what := noun(n)
+	own := Row{Name: "last " + what, Says: "Each tile notes the " + what + " in its last live lane. "}
+	got := Row{Name: "previous " + what, Says: "Each live lane gets the " + what + " of the live lane before it. "}
+	if part := ofGroup(n); part != "" {
+		own = Row{Name: "open group", Says: "Each tile notes the " + part + " of the group that it leaves open, if it opened that itself. "}
+		got = Row{Name: "group's " + part, Says: "Each edge gets its group's " + part + " from the edge before it. "}
+	}
+	r.add(n.ID, n.Stage, Row{Name: own.Name, Kind: Carried, Steps: r.steps(n), Says: own.Says + handedOn})
+	cells := r.cells(n.Domain, func(t *walk.Tile, i int) string {
+		if t.Lanes[n.Domain][i].Rank == 0 && what != "position" {
+			return "" // nothing comes before it
+		}
+		return r.format(n.Type, t.Values[n][i])
+	})
+	r.shown[n] = true
+	r.add(n.ID, n.Stage, Row{Name: got.Name, Kind: Values, Cells: cells, Says: got.Says + "The first in a tile takes the carry."})
 }
 
 const handedOn = "That is its summary, and the only thing that later tiles need from it."
@@ -216,7 +236,7 @@ func (r *tracer) total(n *prim.Node) {
 	if n.Op == prim.Count {
 		r.add(0, n.Stage, Row{Name: "count", Kind: Total, Steps: r.counts(n.Of), Says: "Each tile counts its own live lanes, and the counts are added up."})
 	} else {
-		r.add(0, n.Stage, Row{Name: "fold", Kind: Total, Steps: r.steps(n), Says: "Each tile folds its own live lanes, and the folds are combined. No lane waits for them."})
+		r.add(0, n.Stage, Row{Name: r.foldName(n.Func), Kind: Total, Steps: r.steps(n), Says: "Each tile folds its own live lanes, and the folds are combined. No lane waits for them."})
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // Compare prints the fused plan of q and times it against the naive one: on
 // the CPU, and on a GPU if there is one.
 func Compare[R any](d *Demo, q ranges.Query[R]) error {
-	d.last = q.Compare
+	d.last = comparing(d, q)
 	if err := compareOn(d, q, cpu.Device{}); err != nil {
 		return err
 	}

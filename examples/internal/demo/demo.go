@@ -25,7 +25,7 @@ type Demo struct {
 	Plan    bool            // whether to print each query's plan
 	HTML    string          // if set, the file for the page of the last query
 
-	last func(context.Context, ...ranges.Option) (*ranges.Comparison, error)
+	last func() (page, error)
 }
 
 // Main runs an example that makes its own data, and exits.
@@ -39,7 +39,7 @@ func MainWithFile(run func(*Demo) error) {
 func start(run func(*Demo) error, operands string, files int) {
 	d := &Demo{Context: context.Background(), Stdin: os.Stdin, Stdout: os.Stdout}
 	flag.BoolVar(&d.Plan, "plan", false, "print the plan of each query")
-	flag.StringVar(&d.HTML, "html", "", "compare the last query naive and fused, and write a web page to `FILE`")
+	flag.StringVar(&d.HTML, "html", "", "write a web page about the last query, naive and fused, to `FILE`")
 	onGPU := flag.Bool("gpu", false, "run on the GPU")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: %s [flags]%s\n", name(), operands)
@@ -90,7 +90,7 @@ func Run[R any](d *Demo, q ranges.Query[R]) (result R, err error) {
 
 // Show shows the plan of q, if the flags ask for that, and notes q for the page.
 func Show[R any](d *Demo, q ranges.Query[R]) error {
-	if d.last = q.Compare; !d.Plan {
+	if d.last = comparing(d, q); !d.Plan {
 		return nil
 	}
 	plan, err := q.Plan(d.Options...)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"testing/iotest"
 
 	"github.com/rangefuse/rangefuse/ranges"
@@ -23,18 +24,35 @@ func (d *Demo) Stream(in io.Reader) ranges.Range[byte] {
 	return ranges.Text(string(all))
 }
 
-// writePage writes the comparison of the last query to d.HTML, if that is set.
+type page interface{ WriteHTML(io.Writer) error }
+
+func comparing[R any](d *Demo, q ranges.Query[R]) func() (page, error) {
+	return func() (page, error) { return q.Compare(d.Context, d.Options...) }
+}
+
+// Trace prints the trace of q, which is too small to time, and notes that for the page.
+func Trace[R any](d *Demo, q ranges.Query[R], opts ...ranges.Option) error {
+	t, err := q.Trace(d.Context, slices.Concat(d.Options, opts)...)
+	if err != nil {
+		return err
+	}
+	d.Printf("%v\n", t)
+	d.last = func() (page, error) { return t, nil }
+	return nil
+}
+
+// writePage writes the page of the last query to d.HTML, if that is set.
 func (d *Demo) writePage() error {
 	if d.HTML == "" {
 		return nil
 	}
-	c, err := d.last(d.Context, d.Options...)
+	p, err := d.last()
 	if err != nil {
 		return fmt.Errorf("no page for %s: %w", d.HTML, err)
 	}
-	var page bytes.Buffer
-	if err := c.WriteHTML(&page); err != nil {
+	var html bytes.Buffer
+	if err := p.WriteHTML(&html); err != nil {
 		return err
 	}
-	return os.WriteFile(d.HTML, page.Bytes(), 0o666)
+	return os.WriteFile(d.HTML, html.Bytes(), 0o666)
 }
