@@ -33,6 +33,9 @@ with node : Type -> Type :=
 | Prefix {A} (op : operator A) (v : node A) (heads : node bool) (inclusive : bool) : node A.
 
 Definition Map2 {A B C} (f : A -> B -> C) v w := Map (fun both => f (fst both) (snd both)) (Both v w).
+Definition And := Map2 andb.
+Definition Or := Map2 orb.
+Definition Not := Map negb.
 Definition Select {A} test (yes no : node A) := Map2 (fun (b : bool) both => if b then fst both else snd both) test (Both yes no).
 
 (* The value where there is none: on the closing lane, or out of range. *)
@@ -85,7 +88,7 @@ with value {A} (v : node A) (s : space) (i : nat) {struct v} : A :=
       end
   | Elements a offset => nth (offset + i) (contents a) (junk_in a)
   | Load a position => nth (value position s i) (contents a) (junk_in a)
-  | View a start size => view (contents a) (value start s i, value size s i)
+  | View a start size => stretch (fun k => nth k (contents a) (junk_in a)) (value start s i) (value size s i)
   | Map f v => f (value v s i)
   | Both v w => (value v s i, value w s i)
   | Prev zero v => match i with 0 => zero | S before => value v s before end

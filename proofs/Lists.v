@@ -62,6 +62,9 @@ Lemma filter_seq_cons keep i n :
   filter keep (seq i (S n)) = if keep i then i :: filter keep (seq (S i) n) else filter keep (seq (S i) n).
 Proof. easy. Qed.
 
+Lemma filter_none {A} keep (xs : list A) : (forall x, In x xs -> keep x = false) -> filter keep xs = [].
+Proof. induction xs; simpl; intro H; now rewrite ?H, ?IHxs by auto. Qed.
+
 Lemma filter_length_le {A} keep (xs : list A) : length (filter keep xs) <= length xs.
 Proof. induction xs; simpl; [|destruct (keep _)]; simpl; lia. Qed.
 

@@ -67,7 +67,10 @@ Section Run.
         end
     | Elements a offset => let xs := run a in each (fun i => nth (offset + i) xs (junk_in a)) (ranks l)
     | Load a position => let xs := run a in each (fun i => nth i xs (junk_in a)) (compute position l)
-    | View a start size => each (view (run a)) (beside (compute start l) (compute size l))
+    | View a start size =>
+        let xs := run a in
+        each (fun span => stretch (fun k => nth k xs (junk_in a)) (fst span) (snd span))
+             (beside (compute start l) (compute size l))
     | Map f v => each f (compute v l)
     | Both v w => beside (compute v l) (compute w l)
     | Prev zero v => each (fun lane => or_else zero (fst lane)) (carried (Last _) Some (compute v l))

@@ -44,5 +44,5 @@ Theorem ends_can_be_carried {A} (x : nat -> A) head start size : 0 < size -> seg
   hd_error (rev (stretch x start size)) = Some (x before).
 Proof.
   intros; split; [now rewrite <- reduce1_leftmost, <- (segmented_scan_folds_groups _ x head)|].
-  destruct size; [easy|]. rewrite <- stretch_snoc, rev_unit. simpl; do 2 f_equal; lia.
+  now apply stretch_ends.
 Qed.

@@ -69,7 +69,7 @@ Section Views.
         then open :: split_from equal pattern (length pattern - 1) [] rest
         else split_from equal pattern 0 (open ++ [x]) rest
     end.
-  Definition split equal pattern xs :=
+  Definition split_at equal pattern xs :=
     match xs, pattern with
     | [], _ => []
     | _, [] => chunk 1 xs
@@ -89,11 +89,15 @@ Section Views.
   Definition view xs '(start, size) := firstn size (skipn start xs).
 End Views.
 
+(* All that is asked of split's [equal]. Go's == is such a relation, even on NaNs. *)
+Definition euclidean {A} (equal : A -> A -> bool) :=
+  forall x p q, equal x p = true -> equal x q = true -> equal p q = true.
+
 Example stride_example : stride 3 [1; 2; 3; 4; 5; 6; 7] = [1; 4; 7] := eq_refl.
 Example cycle_example : cycle 2 [1; 2] = [1; 2; 1; 2] := eq_refl.
 Example replicate_example : replicate 2 [1; 2] = [1; 1; 2; 2] := eq_refl.
 Example chunk_example : chunk 2 [1; 2; 3; 4; 5] = [[1; 2]; [3; 4]; [5]] := eq_refl.
 Example chunk_by_example : chunk_by Nat.leb [1; 2; 2; 0; 3; 1] = [[1; 2; 2]; [0; 3]; [1]] := eq_refl.
 Example split_example : split_func (Nat.eqb 0) [1; 0; 0; 2; 0] = [[1]; []; [2]; []] := eq_refl.
-Example overlap_example : split Nat.eqb [0; 0] [1; 0; 0; 0; 2; 0; 0] = [[1]; [0; 2]; []] := eq_refl.
+Example overlap_example : split_at Nat.eqb [0; 0] [1; 0; 0; 0; 2; 0; 0] = [[1]; [0; 2]; []] := eq_refl.
 Example scan_example : scan Nat.add [1; 2; 3] = [1; 3; 6] := eq_refl.

@@ -1,0 +1,143 @@
+(* The planner for the language of Pipeline.v, and the theorem that all the
+   others lead to: its output, run on any tiling, is the pipeline's meaning. *)
+From Rangefuse Require Export GroupFuncs ChunkCuts PatternCut AnyTiling.
+
+(* What a plan shows of a stage: the domain of what it yields, and the rules that fired. *)
+Notation stages := (list (domain * list rule)).
+
+Definition slice_of s := match s with Stride k => stride_slice k | Take n => take_slice n | Drop n => drop_slice n end.
+
+Lemma sliced_slice_of {A} s (xs : list A) : valid_slicing s -> sliced (slice_of s) xs = slicing_meaning s xs.
+Proof. destruct s; simpl; auto using sliced_stride, sliced_take, sliced_drop. Qed.
+
+Section Groups.
+  Context {A : Type}.
+  Implicit Types (r : range A) (g : groups A).
+
+  Definition max_carried_pattern := 8.
+
+  Definition lower_cut r c each_element : groups A * list rule :=
+    match c with
+    | Chunk n => cut_chunks r n each_element
+    | ChunkBy together =>
+        let g := cut_by r together in
+        let rest := slice_groups g (drop_slice 1) in
+        (keeping g rest, MaskTheLanes :: rules rest)
+    | SplitFunc is_delimiter => (cut_on r is_delimiter, [MaskTheLanes])
+    | Split _ [] => cut_chunks r 1 each_element
+    | Split equal [p] => (cut_on r (fun x => equal x p), [MaskTheLanes])
+    | Split equal (p :: ps) =>
+        if indexable (lanes_of r) (element r) then (cut_at_pattern equal r p ps, [FoldIntoIndexMap; MaskTheLanes])
+        else if length ps <? max_carried_pattern then (cut_at_pattern equal r p ps, [MaskTheLanes])
+        else (cut_at_pattern equal (stored r) p ps, [FoldIntoIndexMap; MaskTheLanes])
+    end.
+
+  Lemma split_at_one equal (p : A) xs : split_at equal [p] xs = split_func (fun x => equal x p) xs.
+  Proof.
+    enough (H : forall open, split_from equal [p] 0 open xs = split_func_from (fun x => equal x p) open xs)
+      by (destruct xs; [easy | apply H]).
+    induction xs; intro; simpl; now rewrite ?andb_true_r, ?IHxs.
+  Qed.
+
+  Lemma lower_cut_represents r c each_element : valid_cut c ->
+    represents (fst (lower_cut r c each_element)) (cut_meaning c (elements r)).
+  Proof.
+    destruct c as [n|together|is_delimiter|equal [|p [|q ps]]]; intro Hvalid; cbn [lower_cut cut_meaning fst].
+    - now apply each_way_is_chunk.
+    - pose proof (keeping_slice _ _ (drop_slice 1) (one_scan_is_chunk_by r together)) as H. now rewrite sliced_drop in H.
+    - apply one_scan_is_split.
+    - replace (split_at _ _ _) with (chunk 1 (elements r)) by now destruct (elements r).
+      apply each_way_is_chunk, le_n.
+    - rewrite split_at_one. apply one_scan_is_split.
+    - destruct (indexable _ _); [|destruct (_ <? _); [|rewrite <- elements_stored]]; now apply scans_are_split_at_pattern.
+  Qed.
+
+  Definition lower_thinning g t :=
+    match t with
+    | FilterGroups keep =>
+        let test := map_groups g keep in (keeping g (select_where (homes g) (fst test)), snd test ++ [MaskTheLanes])
+    | SliceGroups s => let some := slice_groups g (slice_of s) in (keeping g some, rules some)
+    end.
+
+  Fixpoint lower_thinnings g ts : groups A * stages :=
+    match ts with
+    | [] => (g, [])
+    | t :: later =>
+        let now := lower_thinning g t in
+        let rest := lower_thinnings (fst now) later in
+        (fst rest, (homes (fst now), snd now) :: snd rest)
+    end.
+
+  Lemma lower_thinnings_represent ts g all : Forall valid_thinning ts -> represents g all ->
+    represents (fst (lower_thinnings g ts)) (fold_left thinning_meaning ts all).
+  Proof.
+    intro H; revert g all; induction H as [|[keep|s] ts ? _ IH]; intros g all ?; [easy|..]; apply IH; cbn.
+    - apply keeping_where; [easy | apply map_groups_calls].
+    - rewrite <- sliced_slice_of by easy. now apply keeping_slice.
+  Qed.
+
+  Definition lower_ungrouping {B} g (u : ungrouping A B) : node B * list rule :=
+    match u with
+    | Sizes => (sizes g, [])
+    | Reduce init op => reduce_groups g init op
+    | TransformGroups f => map_groups g f
+    end.
+
+  Lemma lower_ungrouping_column {B} g all (u : ungrouping A B) : represents g all ->
+    column (homes g) (fst (lower_ungrouping g u)) = map (ungrouping_meaning u) all.
+  Proof.
+    intro. apply column_by_groups; [easy|]. destruct u; intro j.
+    - symmetry; apply stretch_length.
+    - apply reduce_groups_reduces.
+    - apply map_groups_calls.
+  Qed.
+
+  (* If a func must view elements that aren't in memory, they are stored, and the cut reads them from there too. *)
+  Definition must_store {B} g (ts : list (thinning A)) (u : ungrouping A B) :=
+    match in_memory (element (members g)) with
+    | Some _ => false
+    | None =>
+        existsb (fun t => match t with FilterGroups keep => needs_views g keep | _ => false end) ts
+        || match u with TransformGroups f => needs_views g f | _ => false end
+    end.
+End Groups.
+
+Fixpoint lower {A} (p : pipeline A) : range A * stages :=
+  let add {B} (r : range B) (earlier : stages) rules := (r, earlier ++ [(lanes_of r, rules)]) in
+  match p with
+  | From junk xs => add {| lanes_of := Root (Known (length xs)); element := Elements (Source junk xs) 0 |} [] []
+  | Transform p f => let (r, earlier) := lower p in add {| lanes_of := lanes_of r; element := Map f (element r) |} earlier []
+  | Filter p keep =>
+      let (r, earlier) := lower p in
+      let some := select_where (lanes_of r) (Map keep (element r)) in
+      add (picked some (element r)) earlier (rules some)
+  | Slice p s =>
+      let (r, earlier) := lower p in
+      let some := select_slice (lanes_of r) (slice_of s) (indexable (lanes_of r) (element r)) (is_narrowed (element r)) in
+      add (picked some (element r)) earlier (rules some)
+  | Grouped p c ts u =>
+      let (r, earlier) := lower p in
+      let each_element := match u with Reduce _ _ => true | _ => false end in
+      let r := if must_store (fst (lower_cut r c each_element)) ts u then stored r else r in
+      let cut := lower_cut r c each_element in
+      let thinned := lower_thinnings (fst cut) ts in
+      let v := lower_ungrouping (fst thinned) u in
+      add {| lanes_of := homes (fst thinned); element := fst v |} (earlier ++ (homes (fst cut), snd cut) :: snd thinned) (snd v)
+  end.
+
+Lemma lower_elements {A} (p : pipeline A) : valid p -> elements (fst (lower p)) = meaning p.
+Proof.
+  induction p; cbn [lower meaning valid]; try destruct (lower p) as [r earlier]; cbn [fst] in *; intro Hvalid.
+  - apply map_nth_seq.
+  - rewrite <- IHp by easy. apply column_Map.
+  - rewrite <- IHp by easy. unfold elements at 2, column, stretch. rewrite filter_map. apply column_Masked.
+  - rewrite <- IHp, <- sliced_slice_of by easy. apply select_slice_is_sliced.
+  - rewrite <- IHp by easy. apply lower_ungrouping_column, lower_thinnings_represent; [easy|].
+    destruct (must_store _ _ _); [rewrite <- elements_stored|]; now apply lower_cut_represents.
+Qed.
+
+(* Collect: the last pass stores the elements. *)
+Definition plan {A} (p : pipeline A) := let r := fst (lower p) in Stored (lanes_of r) (element r).
+
+Theorem fused_plan_is_the_pipeline {A} (p : pipeline A) tiling : valid p -> covering tiling -> run tiling (plan p) = meaning p.
+Proof. intros. rewrite any_tiling_is_sequential by easy. now apply lower_elements. Qed.
