@@ -12,7 +12,7 @@ import (
 // From yields the elements in a slice, a string, a device's buffer or a stream.
 // A nil place is a nil argument.
 func From(call prim.Call, elem *prim.Type, place *prim.Place) *Range {
-	s := newStage(call, prim.APriori).require(place != nil, "the source is nil")
+	s := newStage(call, prim.APriori).require(place != nil, "the source is nil").touching(place, false)
 	if place != nil && place.Stream != nil {
 		s.Shape, s.Streams = prim.Discovered, true
 	}

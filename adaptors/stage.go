@@ -9,6 +9,7 @@ package adaptors
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
@@ -51,11 +52,33 @@ func newStage(call prim.Call, shape prim.Shape, inputs ...*stage) *stage {
 	s := &stage{Stage: prim.Stage{Call: call, Shape: shape}}
 	for _, in := range inputs {
 		s.Inputs = append(s.Inputs, &in.Stage)
+		s.use(in.Buffers...)
 		if s.depth = max(s.depth, in.depth+1); s.err == nil {
 			s.err = in.err
 		}
 	}
 	return s.require(s.depth <= maxDepth, "the pipeline has more than %d stages in a row", maxDepth)
+}
+
+// use adds to the buffers of s. It shares the list of an input where it can.
+func (s *stage) use(uses ...prim.Use) {
+	if s.Buffers == nil {
+		s.Buffers = slices.Clip(uses)
+		return
+	}
+	for _, use := range uses {
+		if !slices.Contains(s.Buffers, use) {
+			s.Buffers = append(s.Buffers, use)
+		}
+	}
+}
+
+// touching records the stage's own use of a place, if that is a buffer.
+func (s *stage) touching(p *prim.Place, writes bool) *stage {
+	if p != nil && p.Buffer != nil {
+		s.use(prim.Use{Place: p, Writes: writes})
+	}
+	return s
 }
 
 // require makes s invalid unless ok. The pipeline's first error is the one kept.

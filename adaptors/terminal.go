@@ -15,9 +15,8 @@ func Collect(call prim.Call, in *Range) *Query {
 
 // Into has one result, the elements in dst. A nil dst is a nil argument.
 func Into(call prim.Call, in *Range, dst *prim.Place) *Query {
-	return newStage(call, prim.Terminal, in.stage).require(dst != nil, "the buffer is nil").ends(func(b *builder) *prim.Node {
-		return b.Output(b.elements(in), dst)
-	})
+	s := newStage(call, prim.Terminal, in.stage).require(dst != nil, "the buffer is nil").touching(dst, true)
+	return s.ends(func(b *builder) *prim.Node { return b.Output(b.elements(in), dst) })
 }
 
 // Values has one result, the number of elements, which the run yields as it finds them.

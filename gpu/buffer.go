@@ -3,11 +3,9 @@ package gpu
 import (
 	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"runtime"
 	"sync"
-	"unsafe"
 
 	"github.com/rangefuse/rangefuse/gpu/internal/launch"
 	"github.com/rangefuse/rangefuse/internal/exec"
@@ -17,6 +15,9 @@ var errNoBuffer = errors.New("gpu: the buffer is closed, or didn't come from Upl
 
 // A Buffer is an array of T in a device's memory, for ranges.FromBuffer and
 // Range.IntoBuffer. T can't hold pointers, so no strings, slices or maps either.
+//
+// The runs and methods that use a buffer take turns in the order in which they
+// were started, except that those which only read it run side by side.
 type Buffer[T any] struct {
 	n int
 
@@ -26,24 +27,40 @@ type Buffer[T any] struct {
 
 // Upload returns a buffer that holds a copy of s.
 func Upload[T any](d *Device, s []T) (*Buffer[T], error) {
-	return newBuffer[T](d, len(s), func(b *launch.Block) error { return b.Upload(bytesOf(s)) })
+	return newBuffer[T](d, len(s), (*launch.Device).NewBlock, func(b *launch.Block) error { return b.Upload(bytesOf(s)) })
 }
 
 // Alloc returns a buffer of n zeros. If the device can't hold them, the error
 // wraps ranges.ErrTooLarge.
 func Alloc[T any](d *Device, n int) (*Buffer[T], error) {
-	return newBuffer[T](d, n, (*launch.Block).Zero)
+	return newBuffer[T](d, n, (*launch.Device).NewBlock, (*launch.Block).Zero)
 }
 
-func newBuffer[T any](d *Device, n int, fill func(*launch.Block) error) (*Buffer[T], error) {
-	size, err := sizeOf(reflect.TypeFor[T](), n)
+// AllocManaged is [Alloc] for memory that the host can use too, through
+// [Buffer.OnHost]. Its pages move to whichever side touches them. It must fit in
+// the device's free memory. Where the system can't share memory so, the error
+// wraps errors.ErrUnsupported.
+func AllocManaged[T any](d *Device, n int) (*Buffer[T], error) {
+	return newBuffer[T](d, n, (*launch.Device).Managed, (*launch.Block).Zero)
+}
+
+// Wrap returns a buffer of the n elements at addr, which another CUDA library
+// has allocated in the device's primary context. It copies nothing, and Close
+// frees nothing. The memory must outlive the buffer and the runs that use it.
+func Wrap[T any](d *Device, addr uintptr, n int) (*Buffer[T], error) {
+	if t := reflect.TypeFor[T](); addr%uintptr(t.Align()) != 0 {
+		return nil, fmt.Errorf("gpu: the address %#x isn't aligned for %v", addr, t)
+	}
+	foreign := func(d *launch.Device, size int) (*launch.Block, error) { return d.Foreign(addr, size) }
+	return newBuffer[T](d, n, foreign, func(*launch.Block) error { return nil })
+}
+
+func newBuffer[T any](d *Device, n int, get func(*launch.Device, int) (*launch.Block, error), fill func(*launch.Block) error) (*Buffer[T], error) {
+	size, err := sizeOn[T](d, n)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.usable(); err != nil {
-		return nil, err
-	}
-	block, err := d.backend.NewBlock(size)
+	block, err := get(d.backend, size)
 	if err != nil {
 		return nil, err
 	}
@@ -51,10 +68,14 @@ func newBuffer[T any](d *Device, n int, fill func(*launch.Block) error) (*Buffer
 		block.Release()
 		return nil, err
 	}
+	return holding[T](block, n), nil
+}
+
+func holding[T any](block *launch.Block, n int) *Buffer[T] {
 	b := &Buffer[T]{n: n, block: block}
 	// A release may wait for the device, which a cleanup must not.
 	runtime.AddCleanup(b, func(block *launch.Block) { go block.Release() }, block)
-	return b, nil
+	return b
 }
 
 // Len returns the number of elements, even after Close. A nil buffer has none.
@@ -65,21 +86,28 @@ func (b *Buffer[T]) Len() int {
 	return b.n
 }
 
-// Download returns a copy of the buffer's elements.
-func (b *Buffer[T]) Download() ([]T, error) {
-	block, err := b.Borrow(exec.Seal[T]{})
+// Slice returns elements from to to-1 of b, as a buffer that shares its memory
+// and its turns. Each is closed by itself, and the last to be frees the memory.
+func (b *Buffer[T]) Slice(from, to int) (*Buffer[T], error) {
+	block, err := b.part(from, to)
 	if err != nil {
 		return nil, err
 	}
-	defer block.Release()
-	s := make([]T, b.n)
-	if err := block.Download(bytesOf(s)); err != nil {
-		return nil, err
-	}
-	return s, nil
+	return holding[T](block, to-from), nil
 }
 
-// Close gives the memory back, once the runs that are using it have ended.
+// Addr returns the device's address of the first element, for another CUDA
+// library, once the runs begun so far are done with b. It is valid until b is
+// closed or unreachable.
+func (b *Buffer[T]) Addr() (addr uintptr, err error) {
+	err = b.use(0, b.Len(), writes, func(block *launch.Block) error {
+		addr = block.Addr()
+		return nil
+	})
+	return addr, err
+}
+
+// Close gives the memory back, once the runs begun so far are done with it.
 // Any later use is an error, a second Close included.
 func (b *Buffer[T]) Close() error {
 	if b == nil {
@@ -98,51 +126,25 @@ func (b *Buffer[T]) Close() error {
 
 // Borrow makes b a ranges.Buffer. Only this module can call it.
 func (b *Buffer[T]) Borrow(exec.Seal[T]) (exec.Block, error) {
-	if b == nil {
-		return nil, errNoBuffer
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.block == nil {
-		return nil, errNoBuffer
-	}
-	block, err := b.block.Share()
+	block, err := b.part(0, b.Len())
 	if err != nil {
 		return nil, err
 	}
 	return block, nil
 }
 
-// sizeOf returns the bytes in a buffer of n elements of type t.
-func sizeOf(t reflect.Type, n int) (int, error) {
-	size := int(t.Size())
+// part returns a new hold on elements from to to-1.
+func (b *Buffer[T]) part(from, to int) (*launch.Block, error) {
+	if b == nil {
+		return nil, errNoBuffer
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	switch {
-	case holdsPointers(t):
-		return 0, fmt.Errorf("gpu: a buffer can't hold %v, which has pointers", t)
-	case n < 0:
-		return 0, fmt.Errorf("gpu: a buffer's length is %d, want at least 0", n)
-	case size > 0 && n > math.MaxInt/size:
-		return 0, fmt.Errorf("gpu: %d elements of %v: %w", n, t, exec.ErrTooLarge)
+	case b.block == nil:
+		return nil, errNoBuffer
+	case from < 0 || to < from || to > b.n:
+		return nil, fmt.Errorf("gpu: elements [%d:%d] are out of range for a buffer of %d", from, to, b.n)
 	}
-	return n * size, nil
-}
-
-func holdsPointers(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Array:
-		return t.Len() > 0 && holdsPointers(t.Elem())
-	case reflect.Struct:
-		for f := range t.Fields() {
-			if holdsPointers(f.Type) {
-				return true
-			}
-		}
-		return false
-	}
-	return t.Kind() > reflect.Complex128 // the kinds up to it are numbers and bool
-}
-
-func bytesOf[T any](s []T) []byte {
-	first := unsafe.SliceData(s)
-	return unsafe.Slice((*byte)(unsafe.Pointer(first)), len(s)*int(unsafe.Sizeof(*first)))
+	return b.block.Part(sizeOf[T](from), sizeOf[T](to-from))
 }

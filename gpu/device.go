@@ -17,7 +17,10 @@ package gpu
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 
+	"github.com/rangefuse/rangefuse/gpu/internal/driver"
 	"github.com/rangefuse/rangefuse/gpu/internal/launch"
 	"github.com/rangefuse/rangefuse/internal/exec"
 )
@@ -33,24 +36,67 @@ type Device struct {
 	backend *launch.Device
 }
 
-// Open opens the first GPU that CUDA_VISIBLE_DEVICES allows. If there is one
-// but NVRTC is missing, the error says what to install.
-func Open() (*Device, error) {
-	backend, err := launch.Open()
+// Info describes a GPU.
+type Info struct {
+	Index      int    // among those that CUDA_VISIBLE_DEVICES allows
+	Name       string // such as "NVIDIA H100 80GB HBM3"
+	Memory     int    // in bytes
+	Capability int    // the compute capability, times 10: 90 for an H100
+}
+
+func infoOf(d *driver.Device) Info { return Info{d.Index, d.Name, d.Memory, d.Arch} }
+
+// Devices lists the GPUs in order of their index, without opening any. Where
+// there is none, the error wraps [ErrNoDevice].
+func Devices() (all []Info, err error) {
+	gpus, err := launch.Devices()
+	for _, d := range gpus {
+		all = append(all, infoOf(d))
+	}
+	return all, err
+}
+
+// Open opens the first GPU. If there is one but NVRTC is missing, the error says
+// what to install. Each call gives a new Device, with buffers of its own.
+func Open() (*Device, error) { return OpenIndex(0) }
+
+// OpenIndex is [Open] for the GPU of an index. If none has it, the error wraps [ErrNoDevice].
+func OpenIndex(index int) (*Device, error) {
+	backend, err := launch.Open(index)
 	if err != nil {
 		return nil, err
 	}
 	return &Device{backend}, nil
 }
 
-// Name returns the GPU's model, such as "NVIDIA H100 80GB HBM3".
-// It is empty for a device that was never opened.
-func (d *Device) Name() string {
-	if !d.opened() {
-		return ""
+// OpenFunc is [Open] for the first GPU that suits. If none does, the error wraps [ErrNoDevice].
+func OpenFunc(suits func(Info) bool) (*Device, error) {
+	if suits == nil {
+		return nil, errors.New("gpu: OpenFunc: the func is nil")
 	}
-	return d.backend.Model()
+	all, err := Devices()
+	if err != nil {
+		return nil, err
+	}
+	index := slices.IndexFunc(all, suits)
+	if index < 0 {
+		return nil, fmt.Errorf("%w suits, of %v", ErrNoDevice, all)
+	}
+	return OpenIndex(index)
 }
+
+func init() { exec.OpenGPU = func(index int) (exec.Target, error) { return OpenIndex(index) } }
+
+// Info describes d. It is zero for a device that was never opened.
+func (d *Device) Info() Info {
+	if !d.opened() {
+		return Info{}
+	}
+	return infoOf(d.backend.GPU())
+}
+
+// Name returns the name in [Device.Info].
+func (d *Device) Name() string { return d.Info().Name }
 
 // Close frees the device's buffers and kernels. Runs under way end with an
 // error, as does any later use, a second Close included.

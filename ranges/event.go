@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/rangefuse/rangefuse/internal/exec"
 )
 
 // An Event is a run that [Query.Start] began.
@@ -14,13 +16,17 @@ type Event[R any] struct {
 	err    error
 }
 
-// Start begins to run q on another goroutine, and returns at once.
+// Start begins to run q on another goroutine, and returns at once. Runs that
+// share a buffer take their turns in the order in which they were started, unless
+// they only read it. For those that share a slice, use [After].
 func (q Query[R]) Start(ctx context.Context, opts ...Option) *Event[R] {
 	e := &Event[R]{done: make(chan struct{}), err: errors.New("ranges: a func called runtime.Goexit")}
 	opts = slices.Clone(opts)
+	claim := q.claim()
 	go func() {
 		defer close(e.done)
-		e.result, e.err = q.Run(ctx, opts...)
+		defer claim.End()
+		e.result, e.err = q.run(ctx, &exec.Job{Claim: claim}, opts)
 	}()
 	return e
 }

@@ -15,14 +15,17 @@ type Option func(*config)
 
 type config struct {
 	exec.Settings
-	on    Target
-	after []event
+	on     Target
+	chosen bool // by On
+	after  []event
 }
 
-// On runs a query on t, a cpu.Device or a *gpu.Device. The default is cpu.Device{}.
-// Slices are copied to and from a GPU as need be. A pass that a GPU can't run
-// goes to the CPU, and the plan says so.
-func On(t Target) Option { return func(c *config) { c.on = t } }
+// On runs a query on t, a cpu.Device or a *gpu.Device. Slices are copied to and
+// from a GPU as need be. A pass that a GPU can't run goes to the CPU, and the plan says so.
+//
+// The default is cpu.Device{}, or what the environment variable RANGEFUSE_TARGET
+// names when it is first needed: cpu, cpu:avx2, cpu:go, gpu or gpu:1.
+func On(t Target) Option { return func(c *config) { c.on, c.chosen = t, true } }
 
 // Naive gives each adaptor its own passes and temporaries, as the textbook does.
 // The passes run the same kind of generated code, so a comparison is fair.
@@ -39,7 +42,7 @@ func Strict() Option { return func(c *config) { c.Strict = true } }
 func MemoryLimit(bytes int) Option { return func(c *config) { c.MemoryLimit = bytes } }
 
 func configure(opts []Option) *config {
-	c := &config{on: cpu.Device{}}
+	c := new(config)
 	for _, opt := range opts {
 		if opt != nil {
 			opt(c)
@@ -49,6 +52,11 @@ func configure(opts []Option) *config {
 }
 
 func (c *config) settings() (s exec.Settings, err error) {
+	if !c.chosen {
+		if c.on, err = defaultTarget(); err != nil {
+			return s, err
+		}
+	}
 	if isNil(c.on) {
 		return s, errors.New("ranges: On: the target is nil")
 	}

@@ -27,13 +27,18 @@ func newQuery[R any](stage *adaptors.Query, results int, finish func([]exec.Resu
 }
 
 // Run runs q and returns its result. Running it again with the same options
-// reuses the plan and its code.
-func (q Query[R]) Run(ctx context.Context, opts ...Option) (result R, err error) {
+// reuses the plan and its code. It waits for the runs begun before it that write
+// a buffer that it uses, or read one that it writes.
+func (q Query[R]) Run(ctx context.Context, opts ...Option) (R, error) {
+	return q.run(ctx, new(exec.Job), opts)
+}
+
+func (q Query[R]) run(ctx context.Context, job *exec.Job, opts []Option) (result R, err error) {
 	settings, err := ready(ctx, opts)
 	if err != nil {
 		return result, err
 	}
-	results, _, err := q.execute(ctx, settings, new(exec.Job))
+	results, _, err := q.execute(ctx, settings, job)
 	if err != nil {
 		return result, err
 	}
@@ -77,8 +82,26 @@ func (q Query[R]) plan(settings exec.Settings) (*exec.Plan, error) {
 	return fuse.Passes(primitives, settings)
 }
 
+// claim gives q its place among the users of its buffers.
+func (q Query[R]) claim() *exec.Claim {
+	if q.stage == nil {
+		return nil
+	}
+	return exec.NewClaim(q.stage.Buffers)
+}
+
 // execute runs the latest plan if that still fits, and otherwise a new one.
 func (q Query[R]) execute(ctx context.Context, settings exec.Settings, job *exec.Job) (results []exec.Result, plan *exec.Plan, err error) {
+	if job.Claim == nil {
+		job.Claim = q.claim()
+		defer func() {
+			job.Claim.End()
+			job.Claim = nil
+		}()
+	}
+	if err := job.Claim.Wait(ctx); err != nil {
+		return nil, nil, err
+	}
 	if q.latest != nil {
 		plan = q.latest.Load()
 	}

@@ -50,7 +50,8 @@ type Program interface {
 // An Arg is the value of a kernel's Param.
 type Arg struct {
 	Bits   uint64 // zero-extended
-	Extent int    // for Memory: the bytes that can be read at Bits, which may be unaligned
+	Extent int    // for Memory: the bytes at Bits, which may be unaligned
+	Skip   int    // and how many of the first of those can't be read; only ever on a device
 }
 
 // A Sweep is a pass under way. It holds the carries from one window to the next.
@@ -69,6 +70,10 @@ type Window struct {
 	From, To int
 	Last     bool     // To is the root's length, so the lanes of Close domains follow
 	Outputs  []Output // one for each Store; a later window's may be a larger copy
+
+	// Args, if set, replace those given to Start. Only a device is given them,
+	// and they differ only in where Memory is, which is then aligned to 256.
+	Args []Arg
 }
 
 // An Output is the memory of a Store. It overlaps nothing that is read. Only
@@ -113,6 +118,12 @@ type Block interface {
 	Upload(from []byte) error
 	Download(to []byte) error
 	Copy(from Block, size int) error
+
+	// Queue is the same for all blocks that overlap.
+	Queue() *Queue
+
+	// Share returns another hold on the same memory.
+	Share() (Block, error)
 
 	// Release ends the holder's use of the block.
 	Release()

@@ -21,6 +21,9 @@ func (r *run) fits(bytes int) bool {
 	return bytes <= cmp.Or(r.MemoryLimit, defaultLimit())-r.held
 }
 
+// Fits reports whether Go memory can hold so many bytes, outside any run.
+func Fits(bytes int) bool { return bytes <= defaultLimit() }
+
 // defaultLimit is GOMEMLIMIT, or if that is more three quarters of what the
 // machine or its cgroup has, which leaves room for the inputs and the rest.
 func defaultLimit() int {

@@ -13,9 +13,10 @@ import (
 // An output is an array while a pass writes it.
 type output struct {
 	*storage
-	array *prim.Array
-	most  int  // elements that it can come to hold
-	grows bool // its memory may be too small for those
+	array  *prim.Array
+	memory Memory
+	most   int  // elements that it can come to hold
+	grows  bool // its memory may be too small for those
 }
 
 // A device's memory is pooled and isn't zeroed, so up to this many bytes it is
@@ -29,7 +30,7 @@ func (r *run) create(a *prim.Array, m Memory, n int, exact bool) (output, error)
 	}
 	s := &storage{elem: a.Elem, cap: n}
 	r.arrays[a] = s
-	out := output{storage: s, array: a, most: n}
+	out := output{storage: s, array: a, memory: m, most: n}
 	switch {
 	case a.Into != nil && exact && n > a.Into.Len:
 		return out, short(a)
@@ -75,7 +76,7 @@ func (r *run) target(s *storage, into *prim.Place, m Memory) error {
 	}
 	if s.host = into.Data; m != nil {
 		var err error
-		if s.block, err = borrow(into); err != nil {
+		if s.block, err = r.Claim.borrow(into); err != nil {
 			return err
 		}
 		if s.block.Memory() != m {
@@ -109,11 +110,11 @@ func (r *run) isRead(m Memory, addr uintptr, size int) bool {
 // reserve returns how many more lanes can run before out may be full, which is
 // at least window. It has seen done lanes of all. The rate so far foretells the
 // whole, but is trusted only so far beyond the elements that really exist.
-func (r *run) reserve(out output, m Memory, window, done, all int) (lanes int, err error) {
+func (r *run) reserve(out output, window, done, all int) (lanes int, err error) {
 	const trust, margin = 8, 1.03
 	if out.cap < out.most && out.cap-out.len < window {
 		foretold := margin * float64(out.len) * min(float64(all)/float64(max(done, 1)), trust)
-		err = r.resize(out.storage, m, min(out.most, max(int(foretold), out.len+out.len/8)+window))
+		err = r.resize(out.storage, out.memory, min(out.most, max(int(foretold), out.len+out.len/8)+window))
 	}
 	if out.cap == out.most {
 		return math.MaxInt, blame(out.array, err)
@@ -148,7 +149,7 @@ func (r *run) copyOut(s *storage, into *prim.Place) error {
 	if into.Buffer == nil {
 		return s.block.Download(prim.Column[byte](into.Data, s.len*s.elem.Size))
 	}
-	block, err := borrow(into)
+	block, err := r.Claim.borrow(into)
 	if err != nil {
 		return err
 	}

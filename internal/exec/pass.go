@@ -37,7 +37,7 @@ func (r *run) pass(p *Pass) error {
 	}
 	sweep, tile := r.Host.Loops(p, r, lanes.int, r.Settings)
 	defer sweep.Close()
-	return r.sweep(p, sweep, nil, tile, lanes)
+	return r.sweep(p, course{Sweep: sweep, tile: tile}, lanes)
 }
 
 func (r *run) bringAll(arrays []*prim.Array, m Memory) error {
@@ -51,7 +51,13 @@ func (r *run) bringAll(arrays []*prim.Array, m Memory) error {
 
 func (r *run) generated(p *Pass, lanes uniform) error {
 	m := p.Code.Backend.Memory()
-	if err := r.bringAll(p.Reads, m); err != nil {
+	belt := r.newConveyor(p, lanes.int)
+	defer belt.close()
+	whole := p.Reads
+	if belt != nil {
+		whole = slices.DeleteFunc(slices.Clone(whole), belt.brings)
+	}
+	if err := r.bringAll(whole, m); err != nil {
 		return err
 	}
 	budget := math.MaxInt
@@ -63,7 +69,7 @@ func (r *run) generated(p *Pass, lanes uniform) error {
 	if err != nil {
 		return err
 	}
-	if a := p.Stores; len(a) > 0 && a[0].Of.Domain.Kind == prim.Expand {
+	if expands(p) {
 		return r.expansion(p, args, lanes.int)
 	}
 	sweep, err := r.start(p, args)
@@ -71,8 +77,10 @@ func (r *run) generated(p *Pass, lanes uniform) error {
 		return fmt.Errorf("ranges: %w", err)
 	}
 	defer sweep.Close()
-	return r.sweep(p, sweep, m, p.Code.Program.Tile(), lanes)
+	return r.sweep(p, course{sweep, p.Code.Program.Tile(), m, belt, args}, lanes)
 }
+
+func expands(p *Pass) bool { return len(p.Stores) > 0 && p.Stores[0].Of.Domain.Kind == prim.Expand }
 
 // expansion runs a pass whose lanes may each store any number of elements, so
 // that no window is sure to fit. Unless the user has given it room, it first
@@ -133,22 +141,36 @@ func (r *run) args(params []Param, m Memory, budget int) (args []Arg, release fu
 			if args[i].Bits = c.Bits; c.Table != nil {
 				s = &storage{elem: prim.TypeOf[byte](), host: unsafe.Pointer(unsafe.SliceData(c.Table)), len: len(c.Table)}
 				tables = append(tables, s)
+				if err := r.bring(s, m); err != nil {
+					return nil, release, fmt.Errorf("ranges: a captured table: %w", err)
+				}
 			}
 		}
-		if s != nil {
-			if err := r.bring(s, m); err != nil {
-				return nil, release, fmt.Errorf("ranges: a captured table: %w", err)
-			}
-			args[i] = Arg{Bits: uint64(s.addr(m)), Extent: s.len * s.elem.Size}
+		if s == nil {
+			continue
+		}
+		if args[i].Extent = s.len * s.elem.Size; m != nil && s.block == nil { // a conveyor will bring it
+			args[i].Skip = args[i].Extent
+		} else {
+			args[i].Bits = uint64(s.addr(m))
 		}
 	}
 	return args, release, nil
 }
 
+// A course is a sweep and what it runs on.
+type course struct {
+	Sweep
+	tile   int
+	memory Memory
+	belt   *conveyor // or nil
+	args   []Arg
+}
+
 // sweep takes a pass through its lanes. That is one window, unless an output
-// has to grow on the way.
-func (r *run) sweep(p *Pass, sweep Sweep, m Memory, tile int, lanes uniform) error {
-	outs, err := r.outputs(p, m, lanes)
+// has to grow on the way, or an input comes by conveyor.
+func (r *run) sweep(p *Pass, c course, lanes uniform) error {
+	outs, err := r.outputs(p, c, lanes)
 	if err != nil {
 		return err
 	}
@@ -159,20 +181,25 @@ func (r *run) sweep(p *Pass, sweep Sweep, m Memory, tile int, lanes uniform) err
 		size := lanes.int - window.From
 		for i, out := range outs {
 			if out.grows {
-				room, err := r.reserve(out, m, 4*r.Host.Workers()*tile+closing, window.From, lanes.int)
+				room, err := r.reserve(out, 4*r.Host.Workers()*c.tile+closing, window.From, lanes.int)
 				if err != nil {
 					return err
 				}
 				if room-closing < size {
-					size = (room - closing) / tile * tile
+					size = (room - closing) / c.tile * c.tile
 				}
 			}
-			window.Outputs[i] = Output{out.addr(m), out.cap}
+			window.Outputs[i] = Output{out.addr(out.memory), out.cap}
 		}
 		window.To += size
 		window.Last = window.To == lanes.int && lanes.failed == nil
 
-		progress, err := sweep.Advance(r.ctx, window)
+		var progress Progress
+		if c.belt == nil {
+			progress, err = c.Advance(r.ctx, window)
+		} else {
+			progress, err = c.belt.advance(c.Sweep, &window, c.args, outs)
+		}
 		var failed error
 		if f, ok := errors.AsType[*Failed](err); ok {
 			failed = f.Err
@@ -187,13 +214,17 @@ func (r *run) sweep(p *Pass, sweep Sweep, m Memory, tile int, lanes uniform) err
 	}
 }
 
-func (r *run) outputs(p *Pass, m Memory, lanes uniform) ([]output, error) {
+func (r *run) outputs(p *Pass, c course, lanes uniform) ([]output, error) {
 	outs := make([]output, len(p.Stores))
 	for i, a := range p.Stores {
 		n, exact := r.bound(a.Of.Domain), a.Of.Domain.APriori && lanes.failed == nil
 		if a.At != nil {
 			size, _ := r.evaluate(a.Size)
 			n, exact = size.int, true
+		}
+		m := c.memory
+		if c.belt.takes(a) {
+			m = nil
 		}
 		var err error
 		if outs[i], err = r.create(a, m, n, exact); err != nil {

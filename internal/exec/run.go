@@ -23,6 +23,7 @@ type Job struct {
 	Dry bool
 
 	Probe *Probe // if set, it is told how runs go
+	Claim *Claim // on the query's buffers, whose turn has come
 
 	// Yield is handed the elements of an array that is Consumed. Its error ends the run.
 	Yield func(data unsafe.Pointer, n int) error

@@ -61,7 +61,7 @@ func (r *run) open(a *prim.Array) (err error) {
 	r.arrays[a] = s
 	switch {
 	case from.Buffer != nil:
-		s.block, err = borrow(from)
+		s.block, err = r.Claim.borrow(from)
 	case from.Stream != nil && !r.Streams:
 		return r.buffer(a)
 	}
@@ -69,14 +69,6 @@ func (r *run) open(a *prim.Array) (err error) {
 		return a.Stage.Errorf("%w", err)
 	}
 	return nil
-}
-
-func borrow(p *prim.Place) (Block, error) {
-	block, err := p.Buffer()
-	if err != nil {
-		return nil, err
-	}
-	return block.(Block), nil
 }
 
 // allocate gives s room for n elements in m. It leaves what s has elsewhere.

@@ -17,6 +17,14 @@ type Stage struct {
 
 	Streams bool // it is a stream, or hands its elements on as they are found
 	Stops   bool // it may need only the start of its input
+
+	Buffers []Use // by it and the stages behind it
+}
+
+// A Use is a stage's reading or writing of a device's buffer.
+type Use struct {
+	*Place
+	Writes bool
 }
 
 // Upstream lists s and the stages behind it, each after its inputs.

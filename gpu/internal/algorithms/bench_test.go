@@ -109,7 +109,9 @@ func BenchmarkMethods(b *testing.B) {
 		b.Run(fmt.Sprint("CountBy ", 1<<bits), func(b *testing.B) { timeInto(b, ranges.CountBy(keys, itself)) })
 		b.Run(fmt.Sprint("ReduceByKey ", 1<<bits), func(b *testing.B) { timeInto(b, ranges.ReduceByKey(keys, itself, itself, ranges.Add)) })
 		b.Run(fmt.Sprint("Histogram ", 1<<bits), func(b *testing.B) { timeInto(b, ranges.Histogram(keys, 1<<bits).Take(distinct)) })
-		b.Run(fmt.Sprint("Scatter ", 1<<bits), func(b *testing.B) { timeInto(b, ranges.Scatter(in, keys, ranges.Iota[uint32](0, 1<<bits)).Take(distinct)) })
+		b.Run(fmt.Sprint("Scatter ", 1<<bits), func(b *testing.B) {
+			timeInto(b, ranges.Scatter(in, keys, ranges.Iota[uint32](0, 1<<bits)).Take(distinct))
+		})
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 	"github.com/rangefuse/rangefuse/internal/kernel"
 )
 
-var open = sync.OnceValues(launch.Open)
+var open = sync.OnceValues(func() (*launch.Device, error) { return launch.Open(0) })
 
 // A rig calls routines directly. In a pipeline the CPU repeats a pass that
 // faults, which would hide one that does so for no reason.

@@ -7,9 +7,10 @@ import (
 	"unsafe"
 )
 
-// A Device is a GPU and a hold on its primary context, which other CUDA
-// libraries in the process share.
+// A Device is a GPU and, once it is opened, a hold on its primary context, which
+// other CUDA libraries in the process share.
 type Device struct {
+	Index          int
 	Name           string
 	Arch           int // the compute capability: 90 for sm_90
 	CUDA           int // the major version of the newest CUDA that the driver runs
@@ -18,6 +19,7 @@ type Device struct {
 	SharedPerSM    int
 	L2             int
 	ThreadsPerSM   int
+	SharesManaged  bool // the host may touch managed memory while kernels run
 
 	handle  int32
 	context uintptr
@@ -30,25 +32,36 @@ const (
 	computeCapabilityMajor           = 75
 	computeCapabilityMinor           = 76
 	maxSharedMemoryPerMultiprocessor = 81
+	concurrentManagedAccess          = 89
 	maxSharedMemoryPerBlockOptin     = 97
 )
 
-// Open loads the driver and opens its first device.
-func Open() (*Device, error) {
+// Devices loads the driver and lists its devices, without opening any.
+func Devices() ([]*Device, error) {
 	if err := load(); err != nil {
 		return nil, err
 	}
-	d := new(Device)
-	if err := call(cuDeviceGet, uintptr(unsafe.Pointer(&d.handle)), 0); err != nil {
+	var n int32
+	if err := call(cuDeviceGetCount, uintptr(unsafe.Pointer(&n))); err != nil {
 		return nil, err
 	}
-	if err := d.describe(); err != nil {
-		return nil, err
+	devices := make([]*Device, n)
+	for i := range devices {
+		d := &Device{Index: i}
+		if err := call(cuDeviceGet, uintptr(unsafe.Pointer(&d.handle)), uintptr(i)); err != nil {
+			return nil, err
+		}
+		if err := d.describe(); err != nil {
+			return nil, err
+		}
+		devices[i] = d
 	}
-	if err := call(cuDevicePrimaryCtxRetain, uintptr(unsafe.Pointer(&d.context)), uintptr(d.handle)); err != nil {
-		return nil, err
-	}
-	return d, nil
+	return devices, nil
+}
+
+// Open takes hold of the context.
+func (d *Device) Open() error {
+	return call(cuDevicePrimaryCtxRetain, uintptr(unsafe.Pointer(&d.context)), uintptr(d.handle))
 }
 
 func (d *Device) describe() error {
@@ -73,6 +86,7 @@ func (d *Device) describe() error {
 	d.SharedPerSM = attribute(maxSharedMemoryPerMultiprocessor)
 	d.L2 = attribute(l2CacheSize)
 	d.ThreadsPerSM = attribute(maxThreadsPerMultiprocessor)
+	d.SharesManaged = attribute(concurrentManagedAccess) != 0
 	return err
 }
 
@@ -88,5 +102,5 @@ func (d *Device) Do(f func(Thread) error) error {
 		return err
 	}
 	var popped uintptr
-	return cmp.Or(f(Thread{}), call(cuCtxPopCurrent, uintptr(unsafe.Pointer(&popped))))
+	return cmp.Or(f(Thread{d}), call(cuCtxPopCurrent, uintptr(unsafe.Pointer(&popped))))
 }

@@ -23,6 +23,7 @@ var (
 	cuInit                    = symbol("cuInit")
 	cuDriverGetVersion        = symbol("cuDriverGetVersion")
 	cuGetErrorString          = symbol("cuGetErrorString")
+	cuDeviceGetCount          = symbol("cuDeviceGetCount")
 	cuDeviceGet               = symbol("cuDeviceGet")
 	cuDeviceGetName           = symbol("cuDeviceGetName")
 	cuDeviceGetAttribute      = symbol("cuDeviceGetAttribute")
@@ -32,6 +33,12 @@ var (
 	cuCtxPushCurrent          = symbol("cuCtxPushCurrent_v2")
 	cuCtxPopCurrent           = symbol("cuCtxPopCurrent_v2")
 	cuMemAlloc                = symbol("cuMemAlloc_v2")
+	cuMemAllocManaged         = symbol("cuMemAllocManaged")
+	cuMemGetInfo              = symbol("cuMemGetInfo_v2")
+	cuMemGetAddressRange      = symbol("cuMemGetAddressRange_v2")
+	cuPointerGetAttribute     = symbol("cuPointerGetAttribute")
+	cuMemHostRegister         = symbol("cuMemHostRegister_v2")
+	cuMemHostUnregister       = symbol("cuMemHostUnregister")
 	cuMemFree                 = symbol("cuMemFree_v2")
 	cuMemHostAlloc            = symbol("cuMemHostAlloc")
 	cuMemHostGetDevicePointer = symbol("cuMemHostGetDevicePointer_v2")
@@ -51,7 +58,7 @@ var (
 var load = sync.OnceValue(func() error {
 	lib, err := dl.Open("libcuda.so.1")
 	if err != nil {
-		return fmt.Errorf("can't load NVIDIA's driver: %w", err)
+		return fmt.Errorf("can't load NVIDIA's driver; with a GPU, install one for CUDA 12 or later: %w", err)
 	}
 	if err := lib.Bind(symbols...); err != nil {
 		return err

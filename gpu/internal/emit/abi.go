@@ -47,7 +47,7 @@ func (l Launch) Arguments(words []uint64, k *kernel.Kernel, args []exec.Arg, out
 	for i, p := range k.Params {
 		words = append(words, args[i].Bits)
 		if p.Memory {
-			words = append(words, args[i].Bits, uint64(args[i].Extent))
+			words = append(words, args[i].Bits+uint64(args[i].Skip), uint64(args[i].Extent-args[i].Skip))
 		}
 	}
 	for _, out := range outputs {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/rangefuse/rangefuse/gpu/internal/driver"
 	"github.com/rangefuse/rangefuse/internal/exec"
@@ -14,15 +15,18 @@ var errReleased = errors.New("gpu: the memory has been released")
 // A Block is one holder's use of a piece of device memory.
 type Block struct {
 	*allocation
-	released atomic.Bool
+	offset, size int
+	released     atomic.Bool
 }
 
-// An allocation goes back to the pool when its last holder releases it.
+// An allocation is given back when its last holder releases it.
 type allocation struct {
 	device  *Device
-	span    span
-	size    int // as asked for
+	addr    uintptr
+	host    unsafe.Pointer // the same memory, if it is managed
+	free    func(driver.Thread) error
 	holders atomic.Int64
+	queue   exec.Queue
 }
 
 // Alloc implements [exec.Memory].
@@ -34,20 +38,45 @@ func (d *Device) Alloc(size int) (exec.Block, error) {
 	return b, nil
 }
 
-// NewBlock returns size bytes of any content.
+// NewBlock returns size bytes of any content, from the pool.
 func (d *Device) NewBlock(size int) (*Block, error) {
+	return d.allocate(size, func(t driver.Thread, a *allocation) error {
+		s, err := d.memory.get(t, size)
+		a.addr, a.free = s.addr, func(t driver.Thread) error {
+			d.memory.put(s)
+			return d.memory.trim(t, d.gpu.Memory/idleShare)
+		}
+		return err
+	})
+}
+
+// Foreign returns size bytes at addr, which someone else has allocated and will free.
+func (d *Device) Foreign(addr uintptr, size int) (*Block, error) {
+	return d.allocate(size, func(t driver.Thread, a *allocation) error {
+		a.addr, a.free = addr, func(driver.Thread) error { return nil }
+		if size == 0 {
+			return nil
+		}
+		start, allocated, err := t.Find(addr)
+		if err != nil {
+			return fmt.Errorf("gpu: %#x isn't memory of the device's primary context: %w", addr, err)
+		}
+		if left := allocated - int(addr-start); size > left {
+			return fmt.Errorf("gpu: %d bytes at %#x, where only %d are allocated", size, addr, left)
+		}
+		return nil
+	})
+}
+
+func (d *Device) allocate(size int, get func(driver.Thread, *allocation) error) (*Block, error) {
 	if size < 0 || size > d.gpu.Memory {
 		return nil, fmt.Errorf("gpu: %d bytes on a device that has %d: %w", size, d.gpu.Memory, exec.ErrTooLarge)
 	}
-	a := &allocation{device: d, size: size}
-	err := d.do(func(t driver.Thread) (err error) {
-		a.span, err = d.memory.get(t, size)
-		return err
-	})
-	if err != nil {
+	a := &allocation{device: d}
+	if err := d.do(func(t driver.Thread) error { return get(t, a) }); err != nil {
 		return nil, allocError(size, err)
 	}
-	return a.hold(), nil
+	return a.hold(0, size), nil
 }
 
 func allocError(size int, err error) error {
@@ -57,73 +86,45 @@ func allocError(size int, err error) error {
 	return err
 }
 
-func (a *allocation) hold() *Block {
+func (a *allocation) hold(offset, size int) *Block {
 	a.holders.Add(1)
-	return &Block{allocation: a}
+	return &Block{allocation: a, offset: offset, size: size}
 }
 
-// Share returns another hold on the memory of b, which has not been released.
-func (b *Block) Share() (*Block, error) {
-	if err := b.device.Err(); err != nil {
+// Part returns another hold on size bytes of b, which lie within it from offset on.
+func (b *Block) Part(offset, size int) (*Block, error) {
+	if err := b.check(offset + size); err != nil {
 		return nil, err
 	}
-	return b.hold(), nil
+	return b.hold(b.offset+offset, size), nil
+}
+
+// Share implements [exec.Block].
+func (b *Block) Share() (exec.Block, error) {
+	shared, err := b.Part(0, b.size)
+	if err != nil {
+		return nil, err
+	}
+	return shared, nil
 }
 
 // Release implements [exec.Block]. A second call does nothing.
 func (b *Block) Release() {
-	if b.released.Swap(true) || b.holders.Add(-1) > 0 {
-		return
+	if !b.released.Swap(true) && b.holders.Add(-1) == 0 {
+		_ = b.device.do(b.free) // it fails only on a device that is closed or lost, and the memory with it
 	}
-	// It fails only on a device that is closed or lost, and the memory with it.
-	d := b.device
-	_ = d.do(func(t driver.Thread) error {
-		d.memory.put(b.span)
-		return d.memory.trim(t, d.gpu.Memory/idleShare)
-	})
 }
 
 // Memory implements [exec.Block].
 func (b *Block) Memory() exec.Memory { return b.device }
 
 // Addr implements [exec.Block].
-func (b *Block) Addr() uintptr { return b.span.addr }
+func (b *Block) Addr() uintptr { return b.addr + uintptr(b.offset) }
 
-// Zero clears the block.
-func (b *Block) Zero() error {
-	return b.access(b.size, func(t driver.Thread) error { return t.Zero(b.Addr(), b.size) })
-}
+// Queue implements [exec.Block].
+func (b *Block) Queue() *exec.Queue { return &b.queue }
 
-// Upload implements [exec.Block].
-func (b *Block) Upload(from []byte) error {
-	return b.access(len(from), func(t driver.Thread) error { return t.Upload(b.Addr(), from) })
-}
-
-// Download implements [exec.Block].
-func (b *Block) Download(to []byte) error {
-	return b.access(len(to), func(t driver.Thread) error { return t.Download(to, b.Addr()) })
-}
-
-// Copy implements [exec.Block].
-func (b *Block) Copy(from exec.Block, size int) error {
-	source, ok := from.(*Block)
-	if !ok || source.device != b.device {
-		return errors.New("gpu: the memory belongs to another device")
-	}
-	if err := source.check(size); err != nil {
-		return err
-	}
-	return b.access(size, func(t driver.Thread) error { return t.Copy(b.Addr(), source.Addr(), size) })
-}
-
-// access calls f, which touches the first size bytes of b, unless there are none.
-func (b *Block) access(size int, f func(driver.Thread) error) error {
-	if err := b.check(size); err != nil || size == 0 {
-		return err
-	}
-	return b.device.do(f)
-}
-
+// check fails unless the first size bytes of b can be used.
 func (b *Block) check(size int) error {
 	switch {
 	case b.released.Load():

@@ -3,7 +3,6 @@
 package launch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,24 +40,44 @@ type Device struct {
 	maxTiles int // in a launch, which tests lower
 
 	memory     pool
-	workspaces workspaces
+	workspaces shelf[*workspace]
+	stages     shelf[driver.Mapped]
+	pins       pins
+	visits     visits
 	programs   programCache
 	images     imageCache
 	modules    sync.Map // the set of driver.Kernels that are loaded
 }
 
-// Open opens the first GPU.
-func Open() (*Device, error) {
-	gpu, err := driver.Open()
+// Devices lists the GPUs, of which there is at least one.
+func Devices() ([]*driver.Device, error) {
+	gpus, err := driver.Devices()
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoDevice, err)
+	} else if len(gpus) == 0 {
+		return nil, ErrNoDevice
 	}
+	return gpus, nil
+}
+
+// Open opens the GPU of an index.
+func Open(index int) (*Device, error) {
+	gpus, err := Devices()
+	if err != nil {
+		return nil, err
+	} else if index < 0 || index >= len(gpus) {
+		return nil, fmt.Errorf("%w has the index %d; there are %d", ErrNoDevice, index, len(gpus))
+	}
+	gpu := gpus[index]
 	if gpu.Arch < oldestArch {
-		return nil, cmp.Or(fmt.Errorf("%w: %s is sm_%d, older than sm_%d", ErrNoDevice, gpu.Name, gpu.Arch, oldestArch), gpu.Close())
+		return nil, fmt.Errorf("%w: %s is sm_%d, older than sm_%d", ErrNoDevice, gpu.Name, gpu.Arch, oldestArch)
 	}
 	compiler, err := nvrtc.Open(gpu.Arch, gpu.CUDA)
 	if err != nil {
-		return nil, cmp.Or(fmt.Errorf("gpu: to use %s, %w", gpu.Name, err), gpu.Close())
+		return nil, fmt.Errorf("gpu: to use %s, %w", gpu.Name, err)
+	}
+	if err := gpu.Open(); err != nil {
+		return nil, fmt.Errorf("gpu: opening %s: %w", gpu.Name, err)
 	}
 	d := &Device{gpu: gpu, compiler: compiler, maxTiles: math.MaxInt32, images: userImageCache()}
 	d.target = emit.Target{
@@ -69,8 +88,8 @@ func Open() (*Device, error) {
 	return d, nil
 }
 
-// Model returns the GPU's name.
-func (d *Device) Model() string { return d.gpu.Name }
+// GPU describes the hardware.
+func (d *Device) GPU() *driver.Device { return d.gpu }
 
 // Name implements [exec.Backend].
 func (d *Device) Name() string { return fmt.Sprint("CUDA sm_", d.gpu.Arch) }
@@ -99,6 +118,7 @@ func (d *Device) do(f func(driver.Thread) error) error {
 // Close stops what is running and frees everything, in use or not.
 func (d *Device) Close() error {
 	d.shut()
+	d.visits.wait()
 	d.calls.Lock()
 	defer d.calls.Unlock()
 	if d.gone {
@@ -106,7 +126,13 @@ func (d *Device) Close() error {
 	}
 	d.gone = true
 	err := d.gpu.Do(func(t driver.Thread) error {
-		err := errors.Join(d.workspaces.close(t), d.memory.close(t))
+		err := errors.Join(d.pins.close(t), d.memory.close(t))
+		for _, w := range d.workspaces.all { // the pool had the device's side
+			err = errors.Join(err, t.FreeMapped(w.mapped))
+		}
+		for _, stage := range d.stages.all {
+			err = errors.Join(err, t.FreeMapped(stage))
+		}
 		for k := range d.modules.Range {
 			err = errors.Join(err, t.Unload(k.(driver.Kernel)))
 		}

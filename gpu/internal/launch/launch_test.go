@@ -14,7 +14,7 @@ import (
 // open returns a device of the test's own.
 func open(t testing.TB) *Device {
 	t.Helper()
-	d, err := Open()
+	d, err := Open(0)
 	if errors.Is(err, ErrNoDevice) {
 		t.Skip(err)
 	}

@@ -49,13 +49,26 @@ func (p *pool) get(t driver.Thread, size int) (span, error) {
 	if err != nil {
 		return span{}, err
 	}
+	p.adopt(addr)
+	return span{addr, size}, nil
+}
+
+// adopt makes the pool free addr when it is closed.
+func (p *pool) adopt(addr uintptr) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.all == nil {
 		p.all = map[uintptr]bool{}
 	}
 	p.all[addr] = true
-	return span{addr, size}, nil
+}
+
+// free frees what the pool has adopted, and has no use for.
+func (p *pool) free(t driver.Thread, addr uintptr) error {
+	p.mu.Lock()
+	delete(p.all, addr)
+	p.mu.Unlock()
+	return t.Free(addr)
 }
 
 func (p *pool) reuse(size int) (span, bool) {

@@ -65,7 +65,7 @@ func (s *sweep) Advance(ctx context.Context, w exec.Window) (exec.Progress, erro
 	case len(w.Outputs) != len(s.kernel.Stores):
 		return exec.Progress{}, fmt.Errorf("gpu: %d outputs for a kernel of %d", len(w.Outputs), len(s.kernel.Stores))
 	}
-	if s.launches == 0 {
+	if copy(s.args, w.Args); s.launches == 0 {
 		s.progress.Stored = make([]int, len(w.Outputs))
 	}
 	err := s.device.do(func(t driver.Thread) error {

@@ -1,8 +1,6 @@
 package launch
 
 import (
-	"errors"
-	"sync"
 	"unsafe"
 
 	"github.com/rangefuse/rangefuse/gpu/internal/driver"
@@ -29,14 +27,8 @@ const (
 	workspaceBytes = statusAt + 8*statusWords
 )
 
-// workspaces holds as many as there have ever been sweeps at once.
-type workspaces struct {
-	mu        sync.Mutex
-	all, idle []*workspace
-}
-
 func (d *Device) takeWorkspace() (w *workspace, err error) {
-	if w := d.workspaces.take(); w != nil {
+	if w, ok := d.workspaces.take(); ok {
 		return w, nil
 	}
 	err = d.do(func(t driver.Thread) error {
@@ -52,38 +44,10 @@ func (d *Device) takeWorkspace() (w *workspace, err error) {
 			d.memory.put(s)
 			return err
 		}
-		d.workspaces.mu.Lock()
-		defer d.workspaces.mu.Unlock()
-		d.workspaces.all = append(d.workspaces.all, w)
+		d.workspaces.add(w)
 		return nil
 	})
 	return w, allocError(workspaceBytes, err)
-}
-
-func (ws *workspaces) take() *workspace {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	if len(ws.idle) == 0 {
-		return nil
-	}
-	w := ws.idle[len(ws.idle)-1]
-	ws.idle = ws.idle[:len(ws.idle)-1]
-	return w
-}
-
-func (ws *workspaces) put(w *workspace) {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	ws.idle = append(ws.idle, w)
-}
-
-// close frees the host's side of every workspace; the pool has the device's.
-func (ws *workspaces) close(t driver.Thread) error {
-	var err error
-	for _, w := range ws.all {
-		err = errors.Join(err, t.FreeMapped(w.mapped))
-	}
-	return err
 }
 
 // report is valid only inside [Device.do].
