@@ -83,8 +83,8 @@ Definition draw_pipeline seed :=
   let p := draw_source (fork seed 1) in
   match below 6 seed with
   | 0 => plain 5 2 p
-  | 1 | 2 => draw_grouped (plain 1 4 (draw_grouped (plain 1 2 p) (fork seed 3))) (fork seed 5)
-  | _ => plain 2 4 (draw_grouped (plain 2 2 p) (fork seed 3))
+  | 1 | 2 | 3 => draw_grouped (plain 1 4 (draw_grouped (plain 1 2 p) (fork seed 3))) (fork seed 5)
+  | _ => plain 3 4 (draw_grouped (plain 2 2 p) (fork seed 3))
   end.
 
 (* The passes that must come one after another before a value is known. In this language all do. *)
@@ -120,14 +120,17 @@ Definition theorem_of rule :=
   | CarryTheEnds => "ends_can_be_carried"
   end.
 
-Definition once_each := fold_right (fun name names => if existsb (String.eqb name) names then names else name :: names) [].
+Definition describe_stage rules := match rules with [] => "-" | _ => words (map theorem_of rules) end.
 
-Definition describe_stage '(d, rules) := words (number (bound d) :: once_each (map theorem_of rules)).
+(* Most pipelines that are drawn leave few elements, so seven cases in eight take the best of four. *)
+Definition fuller (a b : list String.string * pipeline nat) :=
+  if length (meaning (snd a)) <? min 4 (length (meaning (snd b))) then b else a.
 
-(* pipeline | passes | each stage's most elements, and its rules | result *)
+(* pipeline | passes | each stage's rules | = result *)
 Definition line i :=
   let seed := fork 1 i in
-  let (text, p) := draw_pipeline seed in
+  let others := if i mod 8 =? 0 then [] else map (fun k => draw_pipeline (fork seed k)) [10; 11; 12] in
+  let (text, p) := fold_left fuller others (draw_pipeline seed) in
   let tiling n := tiles 0 n (S (below 5 (fork seed 9))) in
   String.concat " | " [String.concat ", " text; number (passes (plan p));
                        String.concat ", " (map describe_stage (snd (lower p)));

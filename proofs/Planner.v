@@ -2,8 +2,8 @@
    others lead to: its output, run on any tiling, is the pipeline's meaning. *)
 From Rangefuse Require Export GroupFuncs ChunkCuts PatternCut AnyTiling.
 
-(* What a plan shows of a stage: the domain of what it yields, and the rules that fired. *)
-Notation stages := (list (domain * list rule)).
+(* For each stage, the rules that fired. *)
+Notation stages := (list (list rule)).
 
 Definition slice_of s := match s with Stride k => stride_slice k | Take n => take_slice n | Drop n => drop_slice n end.
 
@@ -65,7 +65,7 @@ Section Groups.
     | t :: later =>
         let now := lower_thinning g t in
         let rest := lower_thinnings (fst now) later in
-        (fst rest, (homes (fst now), snd now) :: snd rest)
+        (fst rest, snd now :: snd rest)
     end.
 
   Lemma lower_thinnings_represent ts g all : Forall valid_thinning ts -> represents g all ->
@@ -102,19 +102,24 @@ Section Groups.
     end.
 End Groups.
 
+Definition slice_range {A} (r : range A) s :=
+  select_slice (lanes_of r) s (indexable (lanes_of r) (element r)) (is_narrowed (element r)).
+
 Fixpoint lower {A} (p : pipeline A) : range A * stages :=
-  let add {B} (r : range B) (earlier : stages) rules := (r, earlier ++ [(lanes_of r, rules)]) in
   match p with
-  | From junk xs => add {| lanes_of := Root (Known (length xs)); element := Elements (Source junk xs) 0 |} [] []
-  | Transform p f => let (r, earlier) := lower p in add {| lanes_of := lanes_of r; element := Map f (element r) |} earlier []
+  | From junk xs => ({| lanes_of := Root (Known (length xs)); element := Elements (Source junk xs) 0 |}, [[]])
+  | Transform p f =>
+      let (r, earlier) := lower p in
+      let all := slice_range r (drop_slice 0) in (* it zips one range, as adaptors/zip.go does *)
+      ({| lanes_of := selected all; element := Map f (pick all (element r)) |}, earlier ++ [rules all])
   | Filter p keep =>
       let (r, earlier) := lower p in
       let some := select_where (lanes_of r) (Map keep (element r)) in
-      add (picked some (element r)) earlier (rules some)
+      (picked some (element r), earlier ++ [rules some])
   | Slice p s =>
       let (r, earlier) := lower p in
-      let some := select_slice (lanes_of r) (slice_of s) (indexable (lanes_of r) (element r)) (is_narrowed (element r)) in
-      add (picked some (element r)) earlier (rules some)
+      let some := slice_range r (slice_of s) in
+      (picked some (element r), earlier ++ [rules some])
   | Grouped p c ts u =>
       let (r, earlier) := lower p in
       let each_element := match u with Reduce _ _ => true | _ => false end in
@@ -122,14 +127,15 @@ Fixpoint lower {A} (p : pipeline A) : range A * stages :=
       let cut := lower_cut r c each_element in
       let thinned := lower_thinnings (fst cut) ts in
       let v := lower_ungrouping (fst thinned) u in
-      add {| lanes_of := homes (fst thinned); element := fst v |} (earlier ++ (homes (fst cut), snd cut) :: snd thinned) (snd v)
+      ({| lanes_of := homes (fst thinned); element := fst v |}, earlier ++ snd cut :: snd thinned ++ [snd v])
   end.
 
 Lemma lower_elements {A} (p : pipeline A) : valid p -> elements (fst (lower p)) = meaning p.
 Proof.
   induction p; cbn [lower meaning valid]; try destruct (lower p) as [r earlier]; cbn [fst] in *; intro Hvalid.
   - apply map_nth_seq.
-  - rewrite <- IHp by easy. apply column_Map.
+  - rewrite <- IHp, <- (sliced_drop 0 (elements r) : _ = elements r) by easy.
+    unfold elements at 1; cbn [lanes_of element]. rewrite column_Map. f_equal. apply select_slice_is_sliced.
   - rewrite <- IHp by easy. unfold elements at 2, column, stretch. rewrite filter_map. apply column_Masked.
   - rewrite <- IHp, <- sliced_slice_of by easy. apply select_slice_is_sliced.
   - rewrite <- IHp by easy. apply lower_ungrouping_column, lower_thinnings_represent; [easy|].
