@@ -31,14 +31,15 @@ type ISA uint8
 
 // The instruction sets, from the widest down.
 const (
-	AnyISA  ISA = iota // no cap
-	AVX512             // 64-byte vectors
-	AVX2               // 32-byte vectors
-	GoLoops            // no generated code
+	AnyISA     ISA = iota // no cap
+	AVX512                // 64-byte vectors
+	AVX512Base            // the same without VBMI and VBMI2, as on Skylake and Cascade Lake
+	AVX2                  // 32-byte vectors
+	GoLoops               // no generated code
 )
 
 func (i ISA) String() string {
-	if names := [...]string{"any", "AVX-512", "AVX2", "Go loops"}; int(i) < len(names) {
+	if names := [...]string{"any", "AVX-512", "AVX-512 without VBMI2", "AVX2", "Go loops"}; int(i) < len(names) {
 		return names[i]
 	}
 	return fmt.Sprintf("ISA(%d)", i)
@@ -57,6 +58,8 @@ func (d Device) Backend(exec.Seal[exec.Backend]) (exec.Backend, error) {
 		h.Backend.Workers = runtime.GOMAXPROCS(0)
 	}
 	switch d.MaxISA {
+	case AVX512Base:
+		h.ISA = min(h.ISA, vector.AVX512Base)
 	case AVX2:
 		h.ISA = min(h.ISA, vector.AVX2)
 	case GoLoops:

@@ -36,13 +36,15 @@ type way struct {
 	opts []ranges.Option
 }
 
+const simulated = "simulated device"
+
 func on(device cpu.Device, opts ...ranges.Option) []ranges.Option {
 	return append(opts, ranges.On(device))
 }
 
 // strictly returns w, failing on any func that isn't lifted.
 func (w way) strictly() way {
-	if lifts {
+	if lifts && w.name != simulated { // which leaves sorts to the CPU
 		w.opts = append(slices.Clone(w.opts), ranges.Strict())
 	}
 	return w
@@ -77,6 +79,12 @@ func eachWay(t *testing.T, test func(*testing.T, way)) {
 	}
 	if cpuid.CPU.Has(cpuid.AVX512F) {
 		ways = append(ways, way{"AVX2", on(cpu.Device{MaxISA: cpu.AVX2})})
+	}
+	if cpuid.CPU.Has(cpuid.AVX512VBMI2) {
+		ways = append(ways, way{"no VBMI2", on(cpu.Device{MaxISA: cpu.AVX512Base})})
+	}
+	if lifts {
+		ways = append(ways, way{simulated, []ranges.Option{ranges.On(new(gputest.Simulated)), ranges.Tiles(256)}})
 	}
 	for _, w := range ways {
 		run(w.name, func(*testing.T) []ranges.Option { return w.opts })

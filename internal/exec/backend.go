@@ -71,6 +71,9 @@ type Window struct {
 	Last     bool     // To is the root's length, so the lanes of Close domains follow
 	Outputs  []Output // one for each Store; a later window's may be a larger copy
 
+	// Counting has stores count on past their Caps. Only the host's generated code is asked to.
+	Counting bool
+
 	// Args, if set, replace those given to Start. Only a device is given them,
 	// and they differ only in where Memory is, which is then aligned to 256.
 	Args []Arg

@@ -164,8 +164,10 @@ type course struct {
 	tile   int
 	memory Memory
 	belt   *conveyor // or nil
-	args   []Arg
+	args   []Arg     // nil for Go loops
 }
+
+func (c course) canCount() bool { return c.args != nil && c.memory == nil }
 
 // sweep takes a pass through its lanes. That is one window, unless an output
 // has to grow on the way, or an input comes by conveyor.
@@ -179,6 +181,11 @@ func (r *run) sweep(p *Pass, c course, lanes uniform) error {
 	for {
 		window.From = window.To
 		size := lanes.int - window.From
+		if c.canCount() && slices.ContainsFunc(outs, func(out output) bool { return r.looksTooLarge(out, window.From, lanes.int) }) {
+			if err := r.census(p, c, outs, lanes.int); err != nil {
+				return err
+			}
+		}
 		for i, out := range outs {
 			if out.grows {
 				room, err := r.reserve(out, 4*r.Host.Workers()*c.tile+closing, window.From, lanes.int)

@@ -143,6 +143,12 @@ func (a avx2) unzip(from x86.Mem, width, stride int) (x x86.Reg, ok bool) {
 	return x, true
 }
 
+// gather copies the mask, which the instruction clears.
+func (a avx2) gather(at x86.Mem, guard *ir.Value, width, ratio, part int) x86.Reg {
+	mask := a.copy(a.piece(a.mask(guard, width, part/ratio), part%ratio*16, 16))
+	return a.update(x86.VPGATHER[width*ratio].Of(width), a.vector, a.splat(8, 0), at, mask)
+}
+
 func (avx2) packLanes(t ir.Type) int { return min(8, 32/t.Size()) }
 
 // pack looks up the shuffle that moves the kept lanes to the front.

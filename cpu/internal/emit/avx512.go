@@ -8,7 +8,12 @@ import (
 // In AVX-512 a mask is the low bits of a K register. The bits above are arbitrary.
 type avx512 struct{ *routine }
 
-func (avx512) lacks(*ir.Value) *ir.Value { return nil }
+func (a avx512) lacks(v *ir.Value) *ir.Value {
+	if wide := widerColumn(v); wide != nil && v.Type == ir.I8 && !a.VBMI2 {
+		return convert(ir.Trunc, v.Type, wide)
+	}
+	return nil
+}
 
 func (a avx512) compareVectors(v *ir.Value, part int) x86.Reg {
 	x, y, forms := v.Args[0], v.Args[1], x86.VPCMPK
@@ -55,6 +60,9 @@ func (a avx512) blend(m x86.Reg, width int, x, y *ir.Value, part int) x86.Reg {
 }
 
 func (a avx512) truncate(low, high x86.Reg, width int) x86.Reg {
+	if width == 2 && !a.VBMI2 {
+		return a.joinHalves(a.vec(x86.VPMOVWB, low), a.vec(x86.VPMOVWB, high))
+	}
 	evens := a.table(width/2, func(i int) uint64 { return uint64(2 * i) })
 	return a.update(x86.VPERMT2.Of(width/2), a.vector, low, evens, high)
 }
@@ -66,10 +74,10 @@ func (a avx512) joinHalves(low, high x86.Reg) x86.Reg {
 // unzip takes in one more vector with each permutation.
 func (a avx512) unzip(from x86.Mem, width, stride int) (x x86.Reg, ok bool) {
 	first, n, place := a.sources(from, width, stride)
-	if n*width > a.vector/2 {
+	unit := min(width, stride&-stride)
+	if n*width > a.vector/2 || unit == 1 && !a.VBMI2 {
 		return x, false
 	}
-	unit := min(width, stride&-stride)
 	per := a.vector / unit
 	x = a.vec(x86.VMOVUPS, first)
 	for next := min(1, n-1); next < n; next++ {
@@ -87,10 +95,31 @@ func (a avx512) unzip(from x86.Mem, width, stride int) (x x86.Reg, ok bool) {
 	return x, true
 }
 
-func (a avx512) packLanes(t ir.Type) int { return a.lanesIn(t) }
+// gather copies the mask, which the instruction clears.
+func (a avx512) gather(at x86.Mem, guard *ir.Value, width, ratio, part int) x86.Reg {
+	mask := a.copy(a.mask(guard, width*ratio, part))
+	x := a.update(x86.VPGATHERK[width*ratio].Of(width), a.vector, a.splat(8, 0), at)
+	a.at.insts[len(a.at.insts)-1].Mask = mask
+	return x
+}
+
+func (a avx512) packLanes(t ir.Type) int {
+	if !a.VBMI2 {
+		t = max(t, ir.I32)
+	}
+	return a.lanesIn(t)
+}
 
 // pack compresses in a register, since compressing to memory is very slow on some processors.
 func (a avx512) pack(to x86.Mem, v, keep *ir.Value, lane int) {
-	width, part := v.Type.Size(), lane/a.lanesIn(v.Type)
-	a.emit(x86.VSTORE, a.vector, to, a.masked(x86.VPCOMPRESS.Of(width), a.mask(keep, width, part), true, a.reg(v, part)))
+	width, n := v.Type.Size(), a.packLanes(v.Type)
+	compress := func(x x86.Reg) x86.Reg {
+		return a.masked(x86.VPCOMPRESS.Of(a.vector/n), a.mask(keep, a.vector/n, lane/n), true, x)
+	}
+	if n*width == a.vector {
+		a.emit(x86.VSTORE, a.vector, to, compress(a.reg(v, lane/n)))
+		return
+	}
+	dwords := compress(a.vec(x86.VPMOVZX[width].Of(4), a.lanes(v, lane, n)))
+	a.emit(x86.VSTORE, n*width, to, a.vec(x86.VPMOVD.Of(width), dwords))
 }

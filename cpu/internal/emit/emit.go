@@ -19,7 +19,8 @@ import (
 // Options are what code depends on beside its schedule.
 type Options struct {
 	AVX512   bool
-	Budget   int  // how often a func's own loops go round before their routine pauses
+	VBMI2    bool // and VBMI: AVX-512 can permute bytes, and compress bytes and words
+	Budget   int  // about how many operations a func's own loops do before their routine pauses
 	Prefetch int  // how many bytes ahead of itself a loop asks for input
 	Comments bool // keep the IR of each loop, for a listing
 }
@@ -32,8 +33,12 @@ func (o Options) VectorSize() int {
 	return 32
 }
 
-// Vectorizes reports whether v's operation has a vector form. Loads at
-// arbitrary addresses don't, as gathers are no faster than scalar loads.
+// Masks reports whether v is a load or a loop that is best run under a mask.
+func (o Options) Masks(v *ir.Value) bool {
+	return v.Op == ir.Load && gathers(v) || v.Op == ir.Result && o.masksLoop(v.Ref.(*ir.Loop))
+}
+
+// Vectorizes reports whether v's operation has a vector form that is harmless on any lane.
 func (o Options) Vectorizes(v *ir.Value) bool {
 	switch v.Op {
 	case ir.Load, ir.Result:

@@ -134,6 +134,9 @@ func (r *routine) expandVector(v *ir.Value) *ir.Value {
 	if same := expandAnywhere(v); same != nil {
 		return same
 	}
+	if v.Op == ir.Load {
+		return asGather(v)
+	}
 	if same := byteSet(v); same != nil {
 		return same
 	}

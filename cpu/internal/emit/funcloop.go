@@ -18,37 +18,41 @@ func (r *routine) funcLoop(result *ir.Value) {
 			r.at.known[key{value: v}] = r.copy(r.scalar(l.Init[i]))
 		}
 		// What the body computes is not there if the loop goes round no times.
-		known, weight := maps.Clone(r.at.known), r.at.weight
-		r.at.weight *= 8
-		r.iterate(l)
-		r.at.known, r.at.weight = known, weight
+		known := maps.Clone(r.at.known)
+		r.rounds(len(l.Body), func(done x86.Label) {
+			r.leaveUnless(l.While, done)
+			var next []x86.Reg
+			for _, v := range l.Next {
+				next = append(next, r.copy(r.scalar(v)))
+			}
+			for i, v := range l.Vars {
+				r.assign(r.scalar(v), next[i])
+			}
+		})
+		r.at.known = known
 	}
 	r.at.known[key{value: result}] = r.at.known[key{value: l.Vars[result.Imm]}]
 }
 
-func (r *routine) iterate(l *ir.Loop) {
+// rounds repeats the code of round, which is about so many operations, until it jumps to done.
+func (r *routine) rounds(operations int, round func(done x86.Label)) {
 	if r.pause == 0 {
 		r.pause = r.newLabel()
 	}
 	if r.budget == (x86.Reg{}) {
 		r.budget = r.in(r.entry, func() x86.Reg { return r.immediate(uint64(r.Budget)) })
 	}
-	top, done := r.newLabel(), r.newLabel()
+	top, done, weight := r.newLabel(), r.newLabel(), r.at.weight
+	r.at.weight *= 8
 	r.emit(x86.LABEL, 0, top)
-	r.leaveUnless(l.While, done)
-	var next []x86.Reg
-	for _, v := range l.Next {
-		next = append(next, r.copy(r.scalar(v)))
-	}
-	for i, v := range l.Vars {
-		r.assign(r.scalar(v), next[i])
-	}
-	r.emit(x86.SUBI, 8, r.budget, x86.Imm(1))
-	r.emit(x86.J[x86.NotEqual], 0, top)
+	round(done)
+	r.emit(x86.SUBI, 8, r.budget, x86.Imm(1+operations))
+	r.emit(x86.J[x86.Greater], 0, top)
 	r.emit(x86.CALL, 0, r.pause)
 	r.emit(x86.MOVI, 8, r.budget, x86.Imm(r.Budget))
 	r.emit(x86.JMP, 0, top)
 	r.emit(x86.LABEL, 0, done)
+	r.at.weight = weight
 }
 
 // leaveUnless jumps to done unless v holds. The code after it knows that v does,

@@ -164,10 +164,16 @@ const masksAhead = 2
 func (r *routine) chooseStep(hot, edge *schedule.Loop) int {
 	roots := slices.Concat(hot.Values(), edge.Values())
 	narrowest, widest := 4, 1 // a lane's number is an I32
-	for _, v := range ir.Order(roots...) {
+	values := ir.Order(roots...)
+	for _, v := range values {
+		if l, ok := v.Ref.(*ir.Loop); ok && !r.uniforms.Has(v) {
+			values = slices.Concat(values, l.Vars, l.Body)
+		}
+	}
+	for _, v := range values {
 		switch {
 		case r.uniforms.Has(v) && !slices.Contains(roots, v):
-		case !r.uniforms.Has(v) && !r.Vectorizes(v):
+		case !r.uniforms.Has(v) && !r.Vectorizes(v) && !r.Masks(v):
 			return 1 // specializing has let the simplifier change an operation
 		case v.Type != ir.Bool:
 			narrowest, widest = min(narrowest, v.Type.Size()), max(widest, v.Type.Size())

@@ -29,6 +29,10 @@ type target interface {
 	// unzip reads a vector whose elements lie stride bytes apart, if shuffles can.
 	unzip(from x86.Mem, width, stride int) (x86.Reg, bool)
 
+	// gather returns the elements of width bytes at an address whose index is a
+	// vector, where guard holds. They fill 1/ratio of a vector, and are that part of the lanes.
+	gather(at x86.Mem, guard *ir.Value, width, ratio, part int) x86.Reg
+
 	// pack stores those of packLanes lanes of v, from lane on, where keep holds.
 	pack(to x86.Mem, v, keep *ir.Value, lane int)
 	packLanes(t ir.Type) int
@@ -113,6 +117,8 @@ func (r *routine) computeVector(v *ir.Value, part int) x86.Reg {
 		return r.broadcast(width, r.scalar(v))
 	case v.Op == ir.Input:
 		return r.vectorInput(v, part)
+	case v.Op == ir.Result:
+		return r.maskedLoop(v, part)
 	case v.Op <= ir.Not:
 		return r.vectorInt(v, part)
 	case v.Op <= ir.FRoundEven:
@@ -137,6 +143,8 @@ func (r *routine) vectorInput(v *ir.Value, part int) x86.Reg {
 		return r.vars[ref][part]
 	case held:
 		return x86.Reg(ref)
+	case gathered:
+		return r.gathered(v, part)
 	case lookup:
 		return r.lookup(ref, v.Args[0], part)
 	case schedule.Partner:

@@ -26,7 +26,7 @@ type frame struct {
 	keepsUse  map[*ir.Value]bool // the kernel's values that are computed to find these lanes
 	inherited map[*ir.Value]*ir.Value
 	columns   map[*ir.Value]*ir.Value
-	loops     map[*ir.Loop]*ir.Rewriter
+	loops     map[*ir.Loop][]*ir.Value // the results of each func's loop
 	counts    map[*kernel.Domain]carry
 	prevs     map[*ir.Value]carry
 	firsts    map[*ir.Value]*ir.Value
@@ -48,7 +48,7 @@ func (b *builder) frame(d *kernel.Domain) *frame {
 		keepsUse:  map[*ir.Value]bool{},
 		inherited: map[*ir.Value]*ir.Value{},
 		columns:   map[*ir.Value]*ir.Value{},
-		loops:     map[*ir.Loop]*ir.Rewriter{},
+		loops:     map[*ir.Loop][]*ir.Value{},
 		counts:    map[*kernel.Domain]carry{},
 		prevs:     map[*ir.Value]carry{},
 		scans:     map[*ir.Value]*scan{},

@@ -124,6 +124,7 @@ type Options struct {
 	WideRow    int // the least width at which steps run a row at a time
 	VectorSize int
 	Vectorizes func(*ir.Value) bool // whether an operation has a vector form
+	Masks      func(*ir.Value) bool // or, for a load or a loop, one that pays and is idle where its guard is false
 }
 
 // A builder makes the tasks that become a Schedule's steps.

@@ -21,7 +21,7 @@ func TestKernelsTakeFewSteps(t *testing.T) {
 		"stats":              "vector, turn",
 		"hash of each group": "vector, turn, vector, scalar",
 	}
-	opts := Options{TileBytes: 1 << 17, VectorSize: 32, Vectorizes: func(v *ir.Value) bool { return !guarded(v) }}
+	opts := Options{TileBytes: 1 << 17, VectorSize: 32, Vectorizes: func(v *ir.Value) bool { return !guarded(v) }, Masks: func(*ir.Value) bool { return false }}
 	cases := kerneltest.Cases()
 	for title, want := range want {
 		c := cases[slices.IndexFunc(cases, func(c kerneltest.Case) bool { return c.Kernel.Title == title })]

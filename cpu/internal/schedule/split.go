@@ -33,21 +33,70 @@ func (f *frame) split(v *ir.Value) *ir.Value {
 	if f.Vectorizes(v) {
 		return nil
 	}
-	// The results of a loop share a rewriter, and so share the copy of the loop.
+	if v.Op == ir.Load && f.uniforms.Has(v.Args[0]) {
+		guard := f.and(f.valid(), f.forVectors(v.Args[2]))
+		if gather := f.Load(v.Type, v.Args[0], f.forVectors(v.Args[1]), v.Scale, int64(v.Imm), guard); f.Masks(gather) {
+			return gather
+		}
+	}
+	r := &ir.Rewriter{To: &f.Builder}
 	loop, _ := v.Ref.(*ir.Loop)
-	r := f.loops[loop]
-	if r == nil {
-		r = &ir.Rewriter{To: &f.Builder}
+	if f.loops[loop] == nil {
 		for _, arg := range v.Args {
 			r.Set(arg, f.forScalars(arg))
-		}
-		if loop != nil {
-			f.loops[loop] = r
 		}
 	}
 	t := f.newTask("compute what has no vector form")
 	t.Scalar = true
-	return f.write(t, f.newColumn(v.Type.Size(), t), r.Value(v))
+	if loop == nil {
+		return f.write(t, f.newColumn(v.Type.Size(), t), r.Value(v))
+	}
+	if f.loops[loop] == nil { // its results share one copy
+		init := r.Values(loop.Init)
+		if f.Masks(v) {
+			init = f.headStart(loop, v.Args)
+		}
+		f.loops[loop] = f.Loop(init, func(vars []*ir.Value) (*ir.Value, []*ir.Value) {
+			for i, x := range loop.Vars {
+				r.Set(x, vars[i])
+			}
+			return r.Value(loop.While), r.Values(loop.Next)
+		})
+	}
+	return f.write(t, f.newColumn(v.Type.Size(), t), f.loops[loop][v.Imm])
+}
+
+// headStart runs a func's loop on vectors, and returns its variables as that
+// leaves them. A vector gives up once few of its lanes are still going, and the
+// scalar loop takes those on from there, so one long lane never holds up a vector.
+func (f *frame) headStart(loop *ir.Loop, outside []*ir.Value) []*ir.Value {
+	// A Bool travels as an I32, since a narrower column would make a step many more lanes.
+	wide := func(v *ir.Value) *ir.Value { return f.Convert(ir.ZeroExt, max(v.Type, ir.I32), v) }
+	back := func(t ir.Type, v *ir.Value) *ir.Value {
+		if t == ir.Bool {
+			return f.loaded(t, v)
+		}
+		return f.Convert(ir.Trunc, t, v)
+	}
+	r := ir.Rewriter{To: &f.Builder}
+	for _, v := range outside {
+		if f.uniforms.Has(v) {
+			r.Set(v, v)
+		} else {
+			r.Set(v, back(v.Type, f.column(wide(v))))
+		}
+	}
+	results := f.Loop(each(r.Values(loop.Init), wide), func(vars []*ir.Value) (*ir.Value, []*ir.Value) {
+		for i, v := range loop.Vars {
+			r.Set(v, back(v.Type, vars[i]))
+		}
+		return f.and(f.valid(), r.Value(loop.While)), each(r.Values(loop.Next), wide)
+	})
+	t := f.newTask("run a func's loop under a mask")
+	for i, v := range results {
+		results[i] = back(loop.Vars[i].Type, f.write(t, f.newColumn(v.Type.Size(), t), v))
+	}
+	return results
 }
 
 // vectorizes reports whether a vector loop can compute roots as they are.

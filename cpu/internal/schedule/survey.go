@@ -53,9 +53,32 @@ func (b *builder) survey() {
 		read += stride
 	}
 	if b.made.Tile = min(b.Tile, MaxTile); b.Tile <= 0 {
-		b.made.Tile = min(max(b.TileBytes/max(read, written, 1)&^(MaxStep-1), MaxStep), MaxTile)
+		lanes := min(b.TileBytes/max(read, written, 1), tileOperations/b.operations(values))
+		b.made.Tile = min(max(lanes&^(MaxStep-1), MaxStep), MaxTile)
 	}
 	b.surveyRows(values)
+}
+
+// tileOperations bounds a tile's work to a few milliseconds, since nothing can interrupt it.
+const tileOperations = 1 << 23
+
+// operations counts what a lane does to find values, with the kernel's operators.
+func (b *builder) operations(values []*ir.Value) int {
+	n, seen := 1+len(values), map[*kernel.Operator]bool{nil: true}
+	add := func(op *kernel.Operator) {
+		if !seen[op] {
+			n, seen[op] = n+len(ir.Order(op.Func.Results...)), true
+		}
+	}
+	for _, v := range values {
+		if scan, ok := v.Ref.(*kernel.Scan); ok {
+			add(scan.Op)
+		}
+	}
+	for _, t := range b.kernel.Totals {
+		add(t.Op)
+	}
+	return n
 }
 
 // open returns the domain that has d's lanes, but for those that Close domains add.

@@ -14,7 +14,7 @@ import (
 
 // onEachISA runs test with a back end for each instruction set that this machine has.
 func onEachISA(t *testing.T, test func(*testing.T, Backend)) {
-	for _, isa := range []ISA{AVX2, AVX512} {
+	for _, isa := range []ISA{AVX2, AVX512Base, AVX512} {
 		b := Backend{ISA: isa, Workers: 3}
 		t.Run(b.Name(), func(t *testing.T) {
 			if isa > Best() {

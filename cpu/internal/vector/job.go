@@ -131,7 +131,7 @@ func (j *job) store() {
 			j.makeCopies(from, to)
 		} else {
 			left = j.deliver(i, 0, from, to) || left
-			if to > j.window.Outputs[i].Cap {
+			if to > j.window.Outputs[i].Cap && !j.window.Counting {
 				j.crew.Stop()
 			}
 		}

@@ -9,7 +9,7 @@ import (
 const (
 	prefetch    = 4096    // bytes ahead
 	streamBytes = 8 << 20 // an output this large won't be in the cache when it is next read
-	loopBudget  = 1 << 15 // rounds of a func's loop between pauses
+	loopBudget  = 1 << 20 // operations in a func's loops between pauses
 	cachedCodes = 256
 
 	pieceBytes    = 16 << 10 // of copies, so that they stay in L1
@@ -19,16 +19,16 @@ const (
 )
 
 // tileBytes is a tile's input or output, sized so that its columns stay in L2 too.
-var tileBytes = [...]int{AVX2: 128 << 10, AVX512: 256 << 10}
+var tileBytes = [...]int{AVX2: 128 << 10, AVX512Base: 256 << 10, AVX512: 256 << 10}
 
 func (isa ISA) emitting() emit.Options {
-	return emit.Options{AVX512: isa == AVX512, Budget: loopBudget, Prefetch: prefetch}
+	return emit.Options{AVX512: isa >= AVX512Base, VBMI2: isa == AVX512, Budget: loopBudget, Prefetch: prefetch}
 }
 
 func (isa ISA) scheduling(tile int) schedule.Options {
 	o := isa.emitting()
 	return schedule.Options{
 		Tile: tile, TileBytes: tileBytes[isa], PieceBytes: pieceBytes, RowTile: rowTile, WideRow: wideRow,
-		VectorSize: o.VectorSize(), Vectorizes: o.Vectorizes,
+		VectorSize: o.VectorSize(), Vectorizes: o.Vectorizes, Masks: o.Masks,
 	}
 }

@@ -23,8 +23,9 @@ type ISA uint8
 
 // The instruction sets, each of which includes those before it.
 const (
-	AVX2   ISA = iota + 1 // with FMA, BMI and BMI2
-	AVX512                // with VBMI2
+	AVX2       ISA = iota + 1 // with FMA, BMI and BMI2
+	AVX512Base                // F, BW, CD, DQ and VL
+	AVX512                    // with VBMI and VBMI2 too
 )
 
 // Best returns the widest instruction set that this process can run. It is 0
@@ -35,8 +36,10 @@ var best = sync.OnceValue(func() ISA {
 	switch {
 	case !cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3, cpuid.BMI1, cpuid.BMI2, cpuid.LZCNT, cpuid.POPCNT) || !native.Allowed():
 		return 0
-	case !cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512BW, cpuid.AVX512CD, cpuid.AVX512DQ, cpuid.AVX512VL, cpuid.AVX512VBMI, cpuid.AVX512VBMI2):
+	case !cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512BW, cpuid.AVX512CD, cpuid.AVX512DQ, cpuid.AVX512VL):
 		return AVX2
+	case !cpuid.CPU.Supports(cpuid.AVX512VBMI, cpuid.AVX512VBMI2):
+		return AVX512Base
 	}
 	return AVX512
 })
@@ -48,7 +51,9 @@ type Backend struct {
 }
 
 // Name implements [exec.Backend].
-func (b Backend) Name() string { return [...]string{AVX2: "AVX2", AVX512: "AVX-512"}[b.ISA] }
+func (b Backend) Name() string {
+	return [...]string{AVX2: "AVX2", AVX512Base: "AVX-512 without VBMI2", AVX512: "AVX-512"}[b.ISA]
+}
 
 // Memory implements [exec.Backend]. Programs use Go's own memory.
 func (Backend) Memory() exec.Memory { return nil }
@@ -108,7 +113,7 @@ func (p *program) Start(args []exec.Arg) (exec.Sweep, error) {
 		return nil, fmt.Errorf("this process can't run %s code", p.backend.Name())
 	}
 	if p.loaded.Do(p.load); p.err != nil {
-		return nil, p.err
+		return nil, fmt.Errorf("%w: %w", exec.ErrFault, p.err) // executable memory was denied after all, so Go loops take over
 	}
 	return newSweep(p, args), nil
 }

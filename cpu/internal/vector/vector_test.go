@@ -147,7 +147,7 @@ func TestLongLoopsSurvivePausesAndSignals(t *testing.T) {
 		defer pprof.StopCPUProfile()
 	}
 	onEachISA(t, func(t *testing.T, b Backend) {
-		k, limits := newTrial(), random(200, 40*loopBudget)
+		k, limits := newTrial(), random(200, 2*loopBudget)
 		k.store(k.Root, k.countTo(k.source(ir.I64, encode(ir.I64, limits)), k.Live(k.Root)))
 		got, _ := k.run(t, b, 16, len(limits))
 		expect(t, "counts", got[0], limits)

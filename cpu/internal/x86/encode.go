@@ -74,6 +74,9 @@ func (in *Inst) fields() fields {
 			f.vvvv = r.N
 		case 'o':
 			f.b = r.N
+		case 'g':
+			m := in.Args[i].(Mem)
+			f.rm, f.b, f.x, f.vvvv = m, m.Base.N, m.Index.N, m.Index.N&16 // EVEX.V' extends the index
 		case 'm', 'u', 'a':
 			f.rm, f.b, f.x = in.Args[i], r.N, r.N>>1&8
 			if m, ok := f.rm.(Mem); ok {
@@ -99,8 +102,11 @@ func (in *Inst) fields() fields {
 func (s slot) admits(arg Operand) bool {
 	switch arg := arg.(type) {
 	case Reg:
-		return s.place != 'a' && s.place != 'i' && arg.Class == s.class() && !arg.Virtual()
+		return s.place != 'a' && s.place != 'g' && s.place != 'i' && arg.Class == s.class() && !arg.Virtual()
 	case Mem:
+		if arg.Index.Class == Vector {
+			return s.place == 'g'
+		}
 		return (s.place == 'm' || s.place == 'a') && arg.Disp == int(int32(arg.Disp))
 	case Imm:
 		return s.place == 'i' && (s.kind == 'Q' || arg == Imm(int32(arg)))

@@ -35,6 +35,8 @@ func samples() (insts []Inst) {
 						in.Args = append(in.Args, Label(1))
 					case s.place == 'i':
 						in.Args = append(in.Args, Imm(0x63))
+					case s.place == 'g':
+						in.Args = append(in.Args, Mem{Base: memories[round/2].Base, Index: Reg{Vector, n}, Scale: 1})
 					case s.place == 'a' || s.place == 'm' && round%2 == 1:
 						in.Args = append(in.Args, memories[round/2])
 					default:
@@ -43,6 +45,9 @@ func samples() (insts []Inst) {
 				}
 				if maskable.MatchString(op.name) {
 					in.Mask, in.Zero = Reg{Mask, int32(1 + round%7)}, round%2 == 0
+				}
+				if op.evex && strings.HasPrefix(op.name, "vpgather") {
+					in.Mask = Reg{Mask, int32(1 + round%7)}
 				}
 				insts = append(insts, in)
 			}

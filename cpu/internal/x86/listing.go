@@ -40,20 +40,24 @@ func operandText(arg Operand, size int) string {
 	case Reg:
 		return arg.name(size)
 	case Mem:
-		return arg.text()
+		return arg.text(size)
 	case Imm:
 		return fmt.Sprintf("%#x", int64(arg))
 	}
 	return fmt.Sprintf("L%d", arg)
 }
 
-func (m Mem) text() string {
+// text is given the size of a vector index.
+func (m Mem) text(size int) string {
 	text := fmt.Sprintf("L%d", m.Label)
 	if m.Base != (Reg{}) {
 		text = m.Base.name(8)
 	}
+	if m.Index.Class == General {
+		size = 8
+	}
 	if m.Index != (Reg{}) {
-		text += fmt.Sprintf("+%s*%d", m.Index.name(8), m.Scale)
+		text += fmt.Sprintf("+%s*%d", m.Index.name(size), m.Scale)
 	}
 	if m.Disp != 0 {
 		text += fmt.Sprintf("%+#x", m.Disp)

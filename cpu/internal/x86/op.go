@@ -35,6 +35,7 @@ var ops []*Op
 //
 //	r ModRM.reg    m ModRM.rm    u ModRM.rm, a register    a ModRM.rm, memory
 //	v VEX.vvvv     o in the opcode    x in an imm8    i an immediate    j a label
+//	g ModRM.rm, memory whose index is a vector
 //
 // and then its kind
 //

@@ -81,6 +81,19 @@ var (
 	VPBLENDM      = ints("vpblendm", binary, "E 66 0F38 66", "E 66 0F38 W1 66", "E 66 0F38 64", "E 66 0F38 W1 64")
 )
 
+// Gathers, whose address has a vector for an index. VPGATHER[index].Of(element)
+// takes indices and gives elements of so many bytes. VPGATHERK has a mask register.
+var (
+	VPGATHER = [...]*Family{
+		4: {2: def("vpgatherdd", "+rV gV +vV", "V 66 0F38 90")},
+		8: {2: def("vpgatherqd", "+r2 gV +v2", "V 66 0F38 91"), def("vpgatherqq", "+rV gV +vV", "V 66 0F38 W1 91")},
+	}
+	VPGATHERK = [...]*Family{
+		4: {2: def("vpgatherdd", "+rV gV", "E 66 0F38 90")},
+		8: {2: def("vpgatherqd", "+r2 gV", "E 66 0F38 91"), def("vpgatherqq", "+rV gV", "E 66 0F38 W1 91")},
+	}
+)
+
 // Changes of width. VPMOVSX[from].Of(to) widens elements of from bytes.
 var (
 	VPMOVSX = [...]*Family{
@@ -93,6 +106,8 @@ var (
 		2: {2: def("vpmovzxwd", "=rV m2", "VE 66 0F38 33"), def("vpmovzxwq", "=rV m4", "VE 66 0F38 34")},
 		4: {3: def("vpmovzxdq", "=rV m2", "VE 66 0F38 35")},
 	}
+	VPMOVWB = def("vpmovwb", "=u2 rV", "E F3 0F38 30")
+	VPMOVD  = &Family{def("vpmovdb", "=u4 rV", "E F3 0F38 31"), def("vpmovdw", "=u2 rV", "E F3 0F38 33")}
 	VPACKSS = &Family{1: def("vpacksswb", binary, "V 66 0F 63"), def("vpackssdw", binary, "V 66 0F 6B")}
 	VPACKUS = &Family{1: def("vpackuswb", binary, "V 66 0F 67"), def("vpackusdw", binary, "V 66 0F38 2B")}
 )

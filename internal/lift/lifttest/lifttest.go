@@ -36,7 +36,7 @@ var openGPU = sync.OnceValues(gpu.Open)
 // there is one. With RANGEFUSE_REQUIRE_GPU=1 there must be.
 func Targets(t testing.TB) (targets []*Target) {
 	t.Helper()
-	devices := []exec.Target{cpu.Device{MaxISA: cpu.GoLoops}, cpu.Device{MaxISA: cpu.AVX2}, cpu.Device{}}
+	devices := []exec.Target{cpu.Device{MaxISA: cpu.GoLoops}, cpu.Device{MaxISA: cpu.AVX2}, cpu.Device{MaxISA: cpu.AVX512Base}, cpu.Device{}}
 	if d, err := openGPU(); err == nil {
 		devices = append(devices, d)
 	} else if !errors.Is(err, gpu.ErrNoDevice) || os.Getenv("RANGEFUSE_REQUIRE_GPU") == "1" {

@@ -1,0 +1,164 @@
+package gputest
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/rangefuse/rangefuse/cpu"
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/kernel"
+)
+
+// A Simulated device runs the CPU's vector code on memory of its own. With it a
+// machine that has no GPU can test how runs copy, window and order their data.
+type Simulated struct {
+	Capacity int // bytes; 0 for 1 GiB
+
+	used, peak atomic.Int64
+}
+
+// Used returns the bytes that are allocated now, and the most that ever were.
+func (d *Simulated) Used() (now, peak int) { return int(d.used.Load()), int(d.peak.Load()) }
+
+// Backend implements [exec.Target].
+func (d *Simulated) Backend(exec.Seal[exec.Backend]) (exec.Backend, error) { return d, nil }
+
+// Name implements [exec.Backend].
+func (d *Simulated) Name() string { return "a simulated device" }
+
+// Memory implements [exec.Backend].
+func (d *Simulated) Memory() exec.Memory { return d }
+
+// Compile implements [exec.Backend].
+func (d *Simulated) Compile(k *kernel.Kernel, tile int) (exec.Program, error) {
+	host, err := cpu.Device{}.Backend(exec.Seal[exec.Backend]{})
+	if err != nil {
+		return nil, err
+	}
+	p, err := host.Compile(k, tile)
+	return program{p}, err
+}
+
+type program struct{ exec.Program }
+
+// Start stands a whole array in for each that will come by windows.
+func (p program) Start(args []exec.Arg) (exec.Sweep, error) {
+	s, whole := &sweep{arrays: map[int][]byte{}}, append([]exec.Arg(nil), args...)
+	for i, arg := range args {
+		if arg.Skip > 0 {
+			s.arrays[i] = make([]byte, arg.Extent)
+			whole[i] = exec.Arg{Bits: uint64(addressOf(s.arrays[i])), Extent: arg.Extent}
+		}
+	}
+	var err error
+	s.Sweep, err = p.Program.Start(whole)
+	return s, err
+}
+
+type sweep struct {
+	exec.Sweep
+	arrays map[int][]byte // by Param
+}
+
+// Advance shows the code only what is on the device. The rest of each array is zeros.
+func (s *sweep) Advance(ctx context.Context, w exec.Window) (exec.Progress, error) {
+	for i, array := range s.arrays {
+		arg := w.Args[i]
+		part, addr := array[arg.Skip:arg.Extent], uintptr(arg.Bits)+uintptr(arg.Skip)
+		copy(part, unsafe.Slice(*(**byte)(unsafe.Pointer(&addr)), len(part)))
+		defer clear(part)
+	}
+	w.Args = nil
+	return s.Sweep.Advance(ctx, w)
+}
+
+func addressOf(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
+
+// Alloc implements [exec.Memory].
+func (d *Simulated) Alloc(size int) (exec.Block, error) {
+	capacity := int64(d.Capacity)
+	if capacity == 0 {
+		capacity = 1 << 30
+	}
+	if int64(size) > capacity {
+		return nil, exec.ErrTooLarge
+	}
+	used := d.used.Add(int64(size))
+	if used > capacity {
+		d.used.Add(-int64(size))
+		return nil, exec.ErrTooLarge
+	}
+	for peak := d.peak.Load(); peak < used && !d.peak.CompareAndSwap(peak, used); {
+		peak = d.peak.Load()
+	}
+	words := make([]uint64, size/8+1) // for their alignment
+	b := &block{device: d, bytes: unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), size)}
+	return b.Share()
+}
+
+type block struct {
+	device  *Simulated
+	bytes   []byte
+	holders atomic.Int64
+	queue   exec.Queue
+}
+
+func (b *block) Memory() exec.Memory { return b.device }
+func (b *block) Addr() uintptr       { return addressOf(b.bytes) }
+func (b *block) Queue() *exec.Queue  { return &b.queue }
+
+func (b *block) Upload(from []byte) error {
+	copy(b.bytes[:len(from)], from)
+	return nil
+}
+
+func (b *block) Download(to []byte) error {
+	copy(to, b.bytes[:len(to)])
+	return nil
+}
+
+func (b *block) Copy(from exec.Block, size int) error { return b.Upload(from.(*block).bytes[:size]) }
+
+func (b *block) Share() (exec.Block, error) {
+	b.holders.Add(1)
+	return b, nil
+}
+
+func (b *block) Release() {
+	if b.holders.Add(-1) == 0 {
+		b.device.used.Add(-int64(len(b.bytes)))
+		clear(b.bytes)
+	}
+}
+
+// A SimulatedBuffer is a ranges.Buffer on a [Simulated] device.
+type SimulatedBuffer[T any] struct {
+	Elements []T
+
+	block  *block
+	closed atomic.Bool
+}
+
+// Wrap returns a buffer on d whose memory is s.
+func Wrap[T any](d *Simulated, s []T) *SimulatedBuffer[T] {
+	first := unsafe.SliceData(s)
+	b := &block{device: d, bytes: unsafe.Slice((*byte)(unsafe.Pointer(first)), len(s)*int(unsafe.Sizeof(*first)))}
+	b.holders.Add(1) // for good, since s is the caller's
+	return &SimulatedBuffer[T]{Elements: s, block: b}
+}
+
+// Close makes Borrow fail.
+func (b *SimulatedBuffer[T]) Close() { b.closed.Store(true) }
+
+// Len implements [exec.Buffer].
+func (b *SimulatedBuffer[T]) Len() int { return len(b.Elements) }
+
+// Borrow implements [exec.Buffer].
+func (b *SimulatedBuffer[T]) Borrow(exec.Seal[T]) (exec.Block, error) {
+	if b.closed.Load() {
+		return nil, errors.New("the buffer is closed")
+	}
+	return b.block.Share()
+}
