@@ -6,7 +6,7 @@
 FLAGS   := $(shell cat _CoqProject)
 SOURCES := $(sort $(wildcard *.v))
 
-.PHONY: all check cases clean
+.PHONY: all check cases clean build/Theorems.v
 .DELETE_ON_ERROR:
 
 all: build/assumptions.txt
@@ -28,7 +28,7 @@ build/assumptions.txt: build/Theorems.v $(SOURCES:.v=.vo)
 	@cat $@; test "$$(cat $@)" = 'Closed under the global context'
 
 # One term holds every Theorem, so that what they share is searched once.
-build/Theorems.v: $(SOURCES) Makefile | build
+build/Theorems.v: | build
 	@awk 'BEGIN { print "From Rangefuse Require $(SOURCES:.v=).\nDefinition theorems :=" } \
 		$$1 == "Theorem" { file = FILENAME; sub(/v$$/, "", file); print "  let checked := @" file $$2 " in" } \
 		END { print "  tt.\nPrint Assumptions theorems." }' $(SOURCES) > $@
