@@ -27,16 +27,27 @@ func TestMatchesAPlainLoop(t *testing.T) {
 			t.Fatal(err)
 		}
 		written := text.String()[start : text.Len()-1]
-		want = append(want, row{text: len(written), commas: len(fields) - 1, quotes: strings.Count(written, `"`), newlines: strings.Count(written, "\n")})
+		want = append(want, row{text: len(written) - strings.Count(written, " ") - strings.Count(written, "\n"), commas: len(fields) - 1, quotes: strings.Count(written, `"`), newlines: strings.Count(written, "\n")})
 	}
-	demotest.Check(t, rowsOf(ranges.Text(text.String())).Collect(), 1, demotest.Equal(append(want, row{})))
+	demotest.Check(t, rowsOf(ranges.Text(text.String()), ',').Collect(), 1, demotest.Equal(append(want, row{})))
 }
 
 func TestReadsTextHoweverItWasSaved(t *testing.T) {
-	demotest.Prints(t, run, "3 rows of 2 comma-separated fields\n")
-	demotest.Reads(t, run, sample, "3 rows of 2 comma-separated fields\n")
-	demotest.Reads(t, run, "\"a\",\"\",\n,,\n", "2 rows of 3 comma-separated fields\n")
+	demotest.Prints(t, run, "3 rows of 2 fields separated by \",\"\n")
+	demotest.Reads(t, run, sample, "3 rows of 2 fields separated by \",\"\n")
+	demotest.Reads(t, run, "\"a\",\"\",\n,,\n", "2 rows of 3 fields separated by \",\"\n")
 	demotest.Reads(t, run, "", "0 rows")
+	demotest.Reads(t, run, "a,b\n \t\nc,d\n", "2 rows of 2 ")
+}
+
+func TestTakesAnotherSeparator(t *testing.T) {
+	t.Cleanup(func() { *separator = "," })
+	for _, *separator = range []string{";", "\t"} {
+		demotest.Reads(t, run, strings.ReplaceAll("a|\"b|c\"|1,5\n||\n", "|", *separator), "2 rows of 3 ")
+	}
+	for _, *separator = range []string{"", `\t`, `"`} {
+		demotest.Rejects(t, run, "a\n", "-sep is ")
+	}
 }
 
 func TestNamesTheFirstBadLine(t *testing.T) {

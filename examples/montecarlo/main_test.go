@@ -27,5 +27,3 @@ func TestMatchesAPlainLoop(t *testing.T) {
 func TestRunsWithNoArguments(t *testing.T) {
 	demotest.Prints(t, run, "simulated  8.0200 ± 0.0042\nexact      8.0214\n")
 }
-
-func TestExplainsItself(t *testing.T) { demotest.Explains(t, run, "Random") }

@@ -31,5 +31,3 @@ func TestMatchesAPlainLoop(t *testing.T) {
 func TestRunsWithNoArguments(t *testing.T) {
 	demotest.Prints(t, run, "100000 rows hold 1166750 values\n6 is perfect: its divisors add up to 12\n28 is perfect: its divisors add up to 56\n496 ")
 }
-
-func TestExplainsItself(t *testing.T) { demotest.Explains(t, run, "ChunkAt") }

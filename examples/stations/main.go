@@ -1,5 +1,6 @@
 // Stations prints the lowest, mean and highest reading of each weather station,
-// from lines such as "Tromsø;-4.2". Blank lines are skipped.
+// from lines such as "Tromsø;-4.2". Blank lines are skipped, and so are the quotes
+// and empty cells that a spreadsheet adds.
 //
 //	go run ./examples/stations [FILE]
 //
@@ -12,6 +13,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -32,10 +34,15 @@ func merge(a, b readings) readings {
 	return readings{a.n + b.n, min(a.min, b.min), a.sum + b.sum, max(a.max, b.max)}
 }
 
+// bare returns text without what may lie around a cell.
+func bare(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return r == '"' || r == ';' || unicode.IsSpace(r) })
+}
+
 func parse(l line) (station, error) {
 	name, number, _ := strings.Cut(l.Second, ";")
-	x, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	switch name = strings.TrimSpace(name); {
+	x, err := strconv.ParseFloat(bare(number), 64)
+	switch name = bare(name); {
 	case !utf8.ValidString(name):
 		return station{}, fmt.Errorf("line %d: %.40q isn't UTF-8", l.First+1, name)
 	case name == "" || err != nil || math.IsNaN(x) || math.IsInf(x, 0):
@@ -46,7 +53,7 @@ func parse(l line) (station, error) {
 
 func stationsOf(text ranges.Range[byte]) ranges.Range[station] {
 	lines := ranges.Enumerate(ranges.Strings(ranges.Lines(text))).
-		Filter(func(l line) bool { return strings.TrimSpace(l.Second) != "" })
+		Filter(func(l line) bool { return bare(l.Second) != "" })
 	name, value := func(s station) string { return s.First }, func(s station) readings { return s.Second }
 	return ranges.SortBy(ranges.ReduceByKey(ranges.TryTransform(lines, parse), name, value, merge), name)
 }

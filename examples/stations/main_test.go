@@ -40,6 +40,7 @@ func TestReadsTextHoweverItWasSaved(t *testing.T) {
 	demotest.Prints(t, run, table)
 	demotest.Reads(t, run, sample, table)
 	demotest.Reads(t, run, " \t\n"+strings.ReplaceAll(sample, ";", " ; "), table)
+	demotest.Reads(t, run, ";;\n"+strings.NewReplacer("Lima;19.0", `"Lima";"19.0"`, "\n", ";\n").Replace(sample), table)
 	demotest.Reads(t, run, "Lom\u00e9;1\nLome\u0301;3\n", "    1.0     2.0     3.0  Lom\u00e9\n")
 }
 

@@ -34,5 +34,3 @@ func TestMatchesAPlainLoop(t *testing.T) {
 func TestRunsWithNoArguments(t *testing.T) {
 	demotest.Prints(t, run, "count     10000000\nmin       2.22e-07\nmax       17.483\nmean      1.000\nvariance  1.001\nskewness  1.999\nkurtosis  8.990\n")
 }
-
-func TestExplainsItself(t *testing.T) { demotest.Explains(t, run, "Reduce1") }

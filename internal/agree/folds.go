@@ -18,7 +18,8 @@ type Folds struct {
 	Tries int
 
 	// Suspect says that results are known to differ. Until then an operator is
-	// tried only if it works on plain integers and bools, which can't round.
+	// tried only if it works on plain integers and bools, which can't round, or
+	// on one float, whose rounding can't be gross.
 	Suspect bool
 
 	// Found is the first grouping that made a difference, or nil.
@@ -57,7 +58,7 @@ func (f *Folds) Watch(op *prim.Func, acc, operands unsafe.Pointer, n int) {
 		f.measure(op.Out, acc, 1)
 	}
 	exact := op.Out.Flat && !slices.ContainsFunc(op.Out.Fields, func(f ir.Field) bool { return f.Type.IsFloat() })
-	if n > 0 && f.Found == nil && !op.Builtin && (f.Suspect || exact && acc != nil) {
+	if n > 0 && f.Found == nil && !op.Builtin && (f.Suspect || (exact || isFloat(op.Out.Go)) && acc != nil) {
 		f.regroup(op, acc, operands, n)
 	}
 }
@@ -105,7 +106,7 @@ func (f *Folds) regroup(op *prim.Func, acc, operands unsafe.Pointer, n int) {
 		c := t.Value(t.At(operands, i))
 		left := apply(last.ab, c)
 		if last.tries++; last.a.IsValid() {
-			if right := apply(last.a, apply(last.b, c)); within(slack, f.largest, left.Interface(), right.Interface()) != nil {
+			if right := apply(last.a, apply(last.b, c)); f.apart(left, right, last.a, last.b, c) {
 				f.Found = &CounterExample{op, show(last.a), show(last.b), show(c), show(left), show(right)}
 				return
 			}
@@ -113,6 +114,23 @@ func (f *Folds) regroup(op *prim.Func, acc, operands unsafe.Pointer, n int) {
 		last.a, last.b, last.ab = last.ab, c, left
 	}
 }
+
+// gross is a share of an operator's largest operand or result that no rounding accounts for.
+const gross = 0.01
+
+// apart reports whether left and right, two groupings of operands, refute an operator.
+func (f *Folds) apart(left, right reflect.Value, operands ...reflect.Value) bool {
+	if f.Suspect || !isFloat(left.Type()) {
+		return within(slack, f.largest, left.Interface(), right.Interface()) != nil
+	}
+	size := 0.0 // an infinity or a NaN here refutes nothing
+	for _, v := range append(operands, left, right) {
+		size = max(size, math.Abs(v.Float()))
+	}
+	return math.Abs(left.Float()-right.Float()) > gross*size
+}
+
+func isFloat(t reflect.Type) bool { return t.Kind() == reflect.Float32 || t.Kind() == reflect.Float64 }
 
 func show(v reflect.Value) string {
 	if v.Kind() == reflect.String {

@@ -7,7 +7,7 @@ import (
 
 // A Trace shows the first lanes of each pass of a plan going through tiny tiles.
 type Trace struct {
-	Passes []PassTrace `json:"passes"`
+	Passes []PassTrace `json:"passes,omitempty"`
 }
 
 // A PassTrace is a table, with a column for each lane that is shown.

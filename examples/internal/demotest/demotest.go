@@ -84,7 +84,7 @@ func Explains(t *testing.T, run func(*demo.Demo) error, stage string) {
 		t.Errorf("got no plan with %s in\n%s", stage, got)
 	}
 	page, err := os.ReadFile(d.HTML)
-	for _, want := range []string{">" + stage, `id="costs"`, `id="trace"`} {
+	for _, want := range []string{">" + stage, `class="way naive"`, `id="trace"`} {
 		if err != nil || !strings.Contains(string(page), want) {
 			t.Errorf("got error %v, and no %s in the page", err, want)
 		}
