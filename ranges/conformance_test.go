@@ -38,7 +38,7 @@ type conformanceStage struct {
 
 var exhaustive = flag.Bool("exhaustive", false, "stream every conformance case, not a tenth")
 
-func TestConformsToTheViewsOfCxx23(t *testing.T) {
+func TestPromise1ConformsToTheViewsOfCxx23(t *testing.T) {
 	cases := append(readCases(t, "small.jsonl", 800), readCases(t, "large.jsonl", 150)...)
 	eachWay(t, func(t *testing.T, w way) {
 		var running sync.WaitGroup

@@ -32,7 +32,7 @@ func reorders[T any](t *testing.T, w way, n int, element func(i int) T, id func(
 	expectAll(t, w, ranges.Transform(lasts, func(p ranges.Pair[int, T]) int { return id(p.Second) }), n-5, n-4, n-3, n-2, n-1)
 }
 
-func TestAnyElementCanBeReordered(t *testing.T) {
+func TestPromise7AnyElementCanBeReordered(t *testing.T) {
 	type huge struct {
 		id   *int
 		rest [64<<10 - 8]byte
@@ -156,7 +156,7 @@ func TestWhatMemoryCannotReorderIsTooLarge(t *testing.T) {
 	})
 }
 
-func TestCancellingEndsASortOrATally(t *testing.T) {
+func TestPromise10CancellingEndsASortOrATally(t *testing.T) {
 	const n = 1 << 20
 	in := ranges.Random(1, n)
 	for i, query := range []func(called func()) ranges.Query[uint64]{

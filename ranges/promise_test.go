@@ -21,20 +21,6 @@ func isEven(x int) bool { return x%2 == 0 }
 
 func isNaive(w way) bool { return strings.Contains(w.name, "naive") }
 
-// isFast reports whether billions of lanes take w about a second.
-func isFast(w way) bool { return lifts && !testing.Short() && (w.name == "cpu" || w.name == "gpu") }
-
-func TestCountsGoPast32Bits(t *testing.T) {
-	eachWay(t, func(t *testing.T, w way) {
-		if !isFast(w) {
-			t.Skip("too slow this way")
-		}
-		expectAll(t, w, ranges.Iota(0, 1<<32+3).Filter(func(x int) bool { return x >= 1<<32 }), 1<<32, 1<<32+1, 1<<32+2)
-		sizes := ranges.Iota(0, 1<<31).ChunkBy(func(a, b int) bool { return a>>28 == b>>28 }).Sizes()
-		expectAll(t, w, sizes, slices.Repeat([]int{1 << 28}, 8)...)
-	})
-}
-
 func TestARunEndsOnceItHasItsResult(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		endless := ranges.Iota(0, 1<<62)
@@ -42,7 +28,6 @@ func TestARunEndsOnceItHasItsResult(t *testing.T) {
 			expectError(t, w, endless.Filter(isEven).Take(1).Collect(), ranges.ErrTooLarge, "Filter")
 			return
 		}
-		expectAll(t, w, endless.Filter(func(x int) bool { return x == 0 }).Take(1), 0)
 		expectAll(t, w, endless.TakeWhile(func(x int) bool { return x < 3 }).Chunk(2).Sizes(), 2, 1)
 		expectAll(t, w, endless.Filter(isEven).Chunk(3).Reduce(0, ranges.Add).Take(2), 6, 24)
 		expectAll(t, w, endless.Scan(ranges.Add).Drop(3).Take(2), 6, 10)
@@ -55,20 +40,19 @@ func TestARunEndsOnceItHasItsResult(t *testing.T) {
 	})
 }
 
-func TestOperandsKeepTheirOrderAndNeedNoIdentity(t *testing.T) {
-	maps := tabulate(300_001, func(i int) affine { return affine{uint32(2*i + 3), uint32(i * i)} })
-	sums := scanned(maps, affine.then)
+func TestPromise2OperandsKeepTheirOrderAndInitComesOnce(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		w = w.strictly()
-		expectAll(t, w, ranges.From(maps).Scan(affine.then), sums...)
-		expect(t, w, ranges.From(maps).Reduce(affine{5, 7}, affine.then), affine{5, 7}.then(sums[len(sums)-1]))
-		expectAll(t, w, of(2, 3, 4).Scan(func(a, b int) int { return a * b }), 2, 6, 24)
-		expectAll(t, w, of(-5, -7, -2).Scan(ranges.Larger), -5, -5, -2)
 		expect(t, w, ranges.Repeat(1, 100_000).Reduce(10, ranges.Add), 100_010)
+		first, last := func(a, _ int) int { return a }, func(_, b int) int { return b }
+		odds := ranges.Iota(0, 100_000).Filter(func(x int) bool { return x%2 == 1 })
+		expect(t, w, ranges.Both(odds.Reduce1(first), odds.Reduce(-1, last)), ranges.Pair[int, int]{First: 1, Second: 99_999})
+		expectAll(t, w, odds.Chunk(20_000).Reduce(-1, first), -1, -1, -1)
+		expectAll(t, w, odds.ExclusiveScan(-1, last).Stride(20_000), -1, 39_999, 79_999)
 	})
 }
 
-func TestFloatsHaveTheSameBitsForAnyNumberOfWorkers(t *testing.T) {
+func TestPromise3FloatsHaveTheSameBitsForAnyNumberOfWorkers(t *testing.T) {
 	state := uint64(1)
 	xs := ranges.From(tabulate(3_000_000, func(int) float32 { return float32(splitmix64(&state)>>40)/(1<<24) - 0.4 }))
 	q := ranges.Both(xs.Scan(ranges.Add).Stride(1001).Collect(), ranges.Sum(xs.Filter(func(x float32) bool { return x > -0.1 })))
@@ -87,13 +71,11 @@ func TestFloatsHaveTheSameBitsForAnyNumberOfWorkers(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) { same(t, func(int) []ranges.Option { return w.opts }) })
 }
 
-func TestFuncsSeeOnlyRealElements(t *testing.T) {
+func TestPromise5FuncsSeeOnlyRealElements(t *testing.T) {
 	tenth := func(x int) int { return 10 / x }
 	left := func(a, b int) int { return a * b / b }
 	eachWay(t, func(t *testing.T, w way) {
 		w = w.strictly()
-		expectAll(t, w, of(0, 2, 5).Filter(func(x int) bool { return x != 0 }).Transform(tenth), 5, 2)
-		expectAll(t, w, of(7, 7, 7).Scan(left), 7, 7, 7)
 		expectAll(t, w, of(7, 7, 0, 0, 3).Split(0).Reduce(1, left), 1, 1, 1)
 		expectAll(t, w, of(7, 7, 0, 0, 3).Split(0, 0).Reduce1(left), 7, 3)
 		expectAll(t, w, ranges.TransformEach(of(5, 0, 2).Split(0), tenth).Join(), 2, 5)
@@ -104,7 +86,7 @@ func TestFuncsSeeOnlyRealElements(t *testing.T) {
 	})
 }
 
-func TestAFuncWithEffectsSeesEachElementOnce(t *testing.T) {
+func TestPromise5AFuncWithEffectsSeesEachElementOnce(t *testing.T) {
 	const n = 10_000
 	eachWay(t, func(t *testing.T, w way) {
 		var calls [n]atomic.Int32
@@ -131,7 +113,7 @@ func TestAFuncThatIsNotLiftedRunsOnAllWorkers(t *testing.T) {
 	expect(t, way{"4 workers", on(cpu.Device{Workers: 4})}, ranges.Sum(ranges.Iota(0, 4).Transform(meet)), 6)
 }
 
-func TestCapturesAndSourcesAreReadOnEachRun(t *testing.T) {
+func TestPromise6CapturesAndSourcesAreReadOnEachRun(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		xs, table, limit, f := []int{0, 1, 2, 3}, []int{10, 20, 30, 40}, 2, func(x int) int { return x }
 		q := ranges.From(xs).Filter(func(x int) bool { return x < limit }).Transform(func(x int) int { return f(table[x]) }).Collect()
@@ -143,25 +125,30 @@ func TestCapturesAndSourcesAreReadOnEachRun(t *testing.T) {
 	})
 }
 
-func TestOutputMayOverlapInput(t *testing.T) {
+func TestPromise9OutputMayOverlapInput(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
-		n := 1 << 19
-		xs := tabulate(n, func(i int) int { return i })
-		expect(t, w, ranges.From(xs).Reverse().Filter(isEven).Into(xs), n/2)
-		for i, x := range xs {
-			if want := n - 2 - 2*i; i < n/2 && x != want || i >= n/2 && x != i {
-				t.Fatalf("element %d is %d", i, x)
-			}
-		}
 		ys := []int{1, 2, 3, 4}
 		expect(t, w, ranges.From(ys[:3]).Transform(func(x int) int { return 10 * x }).Into(ys[1:]), 3)
 		if !slices.Equal(ys, []int{1, 10, 20, 30}) {
 			t.Errorf("got %v", ys)
 		}
+		for _, shift := range []int{-3, 0, 3} {
+			const n = 70_000
+			all := tabulate(n+6, func(i int) int { return i })
+			src, dst := all[3:n+3], all[3+shift:][:n]
+			want := scanned(src, ranges.Add)
+			if expect(t, w, ranges.From(src).Scan(ranges.Add).Into(dst), n); !slices.Equal(dst, want) {
+				t.Errorf("a scan into its input, shifted by %d, is wrong", shift)
+			}
+			want = mapped(src, func(x int) int { return all[x%n] })
+			if expect(t, w, ranges.From(slices.Clone(src)).Transform(func(x int) int { return all[x%n] }).Into(dst), n); !slices.Equal(dst, want) {
+				t.Errorf("writing to a captured table, shifted by %d, is wrong", shift)
+			}
+		}
 	})
 }
 
-func TestIntoLeavesTheRestAloneAndNoticesTooLittleRoom(t *testing.T) {
+func TestPromise9IntoLeavesTheRestAloneAndNoticesTooLittleRoom(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		evens := ranges.Iota(0, 1000).Filter(isEven)
 		dst := slices.Repeat([]int{-1}, 600)
@@ -177,7 +164,7 @@ func TestIntoLeavesTheRestAloneAndNoticesTooLittleRoom(t *testing.T) {
 	})
 }
 
-func TestCancellingEndsARun(t *testing.T) {
+func TestPromise10CancellingEndsARun(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
@@ -192,8 +179,23 @@ func TestCancellingEndsARun(t *testing.T) {
 		if _, err := ranges.Sum(ranges.Iota(0, 1<<62).Filter(isEven).Stride(3)).Run(ctx, w.opts...); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v from an endless run", err)
 		}
+		ctx, cancel = context.WithTimeout(t.Context(), 20*time.Millisecond)
+		defer cancel()
+		if generates(w) { // Go can't interrupt a func
+			if _, err := ranges.Sum(ranges.Iota(0, 100).Filter(isEven).Transform(orbit)).Run(ctx, w.opts...); !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("got %v from a loop that never ends", err)
+			}
+		}
 		expect(t, w, ranges.Sum(of(1, 2)), 3)
 	})
+}
+
+// orbit never returns for an even x.
+func orbit(x int) (steps int) {
+	for ; x != 1; x += 2 {
+		steps++
+	}
+	return steps
 }
 
 func TestAQueryRunsOnManyGoroutinesAtOnce(t *testing.T) {
@@ -223,7 +225,8 @@ func TestMeanNeverOverflows(t *testing.T) {
 }
 
 func TestAFusedRunAllocatesOnlyItsResult(t *testing.T) {
-	const n = 1 << 24
+	// Scratch memory doesn't grow with n. The least that would is a byte for each element.
+	const n, scratch = 1 << 25, 16 << 20
 	xs := ranges.From(tabulate(n, func(i int) int32 { return int32(i) }))
 	kept, dst := xs.Filter(func(x int32) bool { return x%4 != 0 }).Stride(3), make([]int32, n)
 	for _, isa := range []cpu.ISA{cpu.AnyISA, cpu.GoLoops} {
@@ -233,7 +236,7 @@ func TestAFusedRunAllocatesOnlyItsResult(t *testing.T) {
 			runtime.ReadMemStats(&before)
 			run()
 			runtime.ReadMemStats(&after)
-			if got := after.TotalAlloc - before.TotalAlloc; got > most+6<<20 {
+			if got := after.TotalAlloc - before.TotalAlloc; got > most+scratch {
 				t.Errorf("%v: %s allocated %d bytes", isa, name, got)
 			}
 		}

@@ -119,7 +119,7 @@ func Example_shuffle() {
 	type keyed = ranges.Pair[uint64, byte]
 	cards := ranges.SortBy(ranges.Zip(ranges.Random(7, 8), ranges.Text("abcdefgh")), func(c keyed) uint64 { return c.First })
 	show(ranges.Transform(cards, func(c keyed) byte { return c.Second }).Collect())
-	// Output: "?"
+	// Output: "bfhaegdc"
 }
 
 // Add a row to each row of a table.

@@ -42,6 +42,9 @@ func on(device cpu.Device, opts ...ranges.Option) []ranges.Option {
 	return append(opts, ranges.On(device))
 }
 
+// generates reports whether w runs lifted funcs as generated code.
+func generates(w way) bool { return lifts && !strings.HasPrefix(w.name, "Go loops") }
+
 // strictly returns w, failing on any func that isn't lifted.
 func (w way) strictly() way {
 	if lifts && w.name != simulated { // which leaves sorts to the CPU

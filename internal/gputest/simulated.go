@@ -16,11 +16,11 @@ import (
 type Simulated struct {
 	Capacity int // bytes; 0 for 1 GiB
 
-	used, peak atomic.Int64
+	used atomic.Int64
 }
 
-// Used returns the bytes that are allocated now, and the most that ever were.
-func (d *Simulated) Used() (now, peak int) { return int(d.used.Load()), int(d.peak.Load()) }
+// Used returns the bytes that are allocated.
+func (d *Simulated) Used() int { return int(d.used.Load()) }
 
 // Backend implements [exec.Target].
 func (d *Simulated) Backend(exec.Seal[exec.Backend]) (exec.Backend, error) { return d, nil }
@@ -85,13 +85,9 @@ func (d *Simulated) Alloc(size int) (exec.Block, error) {
 	if int64(size) > capacity {
 		return nil, exec.ErrTooLarge
 	}
-	used := d.used.Add(int64(size))
-	if used > capacity {
+	if d.used.Add(int64(size)) > capacity {
 		d.used.Add(-int64(size))
 		return nil, exec.ErrTooLarge
-	}
-	for peak := d.peak.Load(); peak < used && !d.peak.CompareAndSwap(peak, used); {
-		peak = d.peak.Load()
 	}
 	words := make([]uint64, size/8+1) // for their alignment
 	b := &block{device: d, bytes: unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), size)}
@@ -135,8 +131,7 @@ func (b *block) Release() {
 
 // A SimulatedBuffer is a ranges.Buffer on a [Simulated] device.
 type SimulatedBuffer[T any] struct {
-	Elements []T
-
+	n      int
 	block  *block
 	closed atomic.Bool
 }
@@ -146,14 +141,14 @@ func Wrap[T any](d *Simulated, s []T) *SimulatedBuffer[T] {
 	first := unsafe.SliceData(s)
 	b := &block{device: d, bytes: unsafe.Slice((*byte)(unsafe.Pointer(first)), len(s)*int(unsafe.Sizeof(*first)))}
 	b.holders.Add(1) // for good, since s is the caller's
-	return &SimulatedBuffer[T]{Elements: s, block: b}
+	return &SimulatedBuffer[T]{n: len(s), block: b}
 }
 
 // Close makes Borrow fail.
 func (b *SimulatedBuffer[T]) Close() { b.closed.Store(true) }
 
 // Len implements [exec.Buffer].
-func (b *SimulatedBuffer[T]) Len() int { return len(b.Elements) }
+func (b *SimulatedBuffer[T]) Len() int { return b.n }
 
 // Borrow implements [exec.Buffer].
 func (b *SimulatedBuffer[T]) Borrow(exec.Seal[T]) (exec.Block, error) {
