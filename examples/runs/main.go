@@ -2,7 +2,7 @@
 //
 //	go run ./examples/runs -plan
 //
-// Encoding takes one pass. Decoding takes two with ReplicateBy, and three the
+// Encoding takes one pass. Decoding takes one with ReplicateBy, and three the
 // long way, as libraries without it spell it.
 package main
 

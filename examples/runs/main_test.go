@@ -18,7 +18,7 @@ func TestMatchesAPlainLoop(t *testing.T) {
 	}
 	shades, lengths := encode(ranges.From(pixels))
 	demotest.Check(t, ranges.Both(shades.Collect(), lengths.Collect()), 1, demotest.Equal(want))
-	demotest.Check(t, ranges.ReplicateBy(ranges.From(want.First), ranges.From(want.Second)).Collect(), 2, demotest.Equal(pixels))
+	demotest.Check(t, ranges.ReplicateBy(ranges.From(want.First), ranges.From(want.Second)).Collect(), 1, demotest.Equal(pixels))
 	demotest.Check(t, decodeTheLongWay(want.First, want.Second, len(pixels)).Collect(), 3, demotest.Equal(pixels))
 }
 

@@ -3,7 +3,7 @@
 //
 //	go run ./examples/softmax
 //
-// It takes three passes.
+// It takes one pass, since tiles hold whole rows.
 package main
 
 import (

@@ -26,7 +26,7 @@ func TestMatchesAPlainLoop(t *testing.T) {
 				want = append(want, math.Exp(float64(x-most))/sum)
 			}
 		}
-		demotest.Check(t, softmax(ranges.From(scores), columns).Collect(), 3, func(t *testing.T, got []float32) {
+		demotest.Check(t, softmax(ranges.From(scores), columns).Collect(), 1, func(t *testing.T, got []float32) {
 			if len(got) != len(want) {
 				t.Fatalf("got %d values, want %d", len(got), len(want))
 			}

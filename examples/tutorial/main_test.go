@@ -77,8 +77,9 @@ func TestTheDocsShowWhatIsPrinted(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	printed = regexp.MustCompile(`plan for [^:]+`).ReplaceAllString(printed, "plan for AVX2")
 	var outputs []string
-	for _, step := range strings.Split(strings.ReplaceAll(printed, "AVX-512", "AVX2"), "== ")[1:] {
+	for _, step := range strings.Split(printed, "== ")[1:] {
 		_, step, _ = strings.Cut(step, "\n")
 		plan, trace, _ := strings.Cut(step, "trace of ")
 		_, trace, _ = strings.Cut(trace, "\n")

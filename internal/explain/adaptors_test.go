@@ -120,11 +120,7 @@ func TestEveryStageIsInEveryFormOfAPlan(t *testing.T) {
 		for _, opt := range []ranges.Option{nil, ranges.Naive(), onGPU} {
 			plan := planOf(t, fresh(), opt)
 			data := decoded[explain.Plan](t, plan)
-			forms := []string{plan.String(), plan.Verbose(), written(t, plan.WriteDOT)}
-			if opt == nil { // its page has the naive plan too
-				forms = append(forms, written(t, plan.WriteHTML))
-			}
-			for _, form := range forms {
+			for _, form := range []string{plan.String(), plan.Verbose(), written(t, plan.WriteDOT)} {
 				for _, s := range data.Stages {
 					if !strings.Contains(form, s.Label) || !strings.Contains(form, s.Site) || !strings.Contains(form, s.Shape) {
 						t.Errorf("%+v is missing from\n%.3000s", s, form)
@@ -157,8 +153,12 @@ func TestEveryStageCanBeCompared(t *testing.T) {
 	eachPipeline(t, func(t *testing.T, fresh func() query) {
 		c := compare(t, fresh())
 		has(t, c.String(), "\nnaive ", "\nfused ")
-		has(t, written(t, c.WriteHTML), "Bytes moved")
-		data := decoded[explain.Comparison](t, c)
+		page, data := written(t, c.WriteHTML), decoded[explain.Comparison](t, c)
+		for i, s := range data.Fused.Plan.Stages {
+			if strings.Count(page, fmt.Sprintf(`<button class="chip %s" popovertarget="stage-%d"`, strings.ReplaceAll(s.Shape, " ", "-"), i)) < 2 {
+				t.Errorf("%s isn't in both plans on the page", s.Label)
+			}
+		}
 		for _, m := range []explain.Measurement{data.Naive, data.Fused} {
 			if len(m.Passes) != len(m.Plan.Passes) {
 				t.Errorf("got %d costs for %d passes", len(m.Passes), len(m.Plan.Passes))

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/rangefuse/rangefuse/internal/explain"
+	"github.com/rangefuse/rangefuse/internal/gputest"
 	"github.com/rangefuse/rangefuse/ranges"
 )
 
@@ -41,6 +42,19 @@ func TestCompareCountsTheBytesOfEachPass(t *testing.T) {
 		t.Errorf("got %d and %d runs, want several", data.Naive.Runs, data.Fused.Runs)
 	}
 	has(t, c.String(), " 3 3.10 MB 500 kB ", "2 Filter: scan the flags ", " 1 1.20 MB 0 B ", "compiling took ")
+}
+
+func TestCompareOnAGPUKeepsCopiesApart(t *testing.T) {
+	needLifting(t)
+	on := ranges.On(gputest.Device(t))
+	q := meanLength(strings.Repeat(fourWords, 10_000))
+	c := compare(t, q, on, ranges.Strict())
+	if len(c.Fused.Passes) != 1 || c.Fused.Bytes != 10_000*len(fourWords) {
+		t.Errorf("got\n%v", c)
+	}
+	has(t, c.String(), "copies to and from the device")
+	has(t, written(t, c.WriteHTML), "__global__")
+	has(t, traceOf(t, q, on).String(), "total so far | | 4 | 8 | 12 | 16 | 16 |")
 }
 
 func TestCostsAreShownToThreeFigures(t *testing.T) {

@@ -104,13 +104,14 @@ func written(t *testing.T, write func(io.Writer) error) string {
 	return out.String()
 }
 
-var blanks = regexp.MustCompile(` +`)
+var blanks = regexp.MustCompile(`  +`)
 
 // has checks that text holds each of wants, however wide its columns are.
 func has(t *testing.T, text string, wants ...string) {
 	t.Helper()
+	narrow := blanks.ReplaceAllString(text, " ")
 	for _, want := range wants {
-		if !strings.Contains(blanks.ReplaceAllString(text, " "), want) {
+		if !strings.Contains(narrow, want) {
 			t.Errorf("got no %q in\n%.3000s", want, text)
 		}
 	}

@@ -15,7 +15,7 @@ for (const trace of document.querySelectorAll(".trace")) {
 		});
 		const now = steps[at];
 		part(".says").textContent = now
-			? `${at + 1}/${steps.length}  ${now.dataset.says}`
+			? `${at + 1}/${steps.length}: ${now.dataset.says}`
 			: "This is the finished pass. Press start to see how it got here.";
 		part(".back").toggleAttribute("disabled", at === 0);
 		part(".next").toggleAttribute("disabled", !now);
