@@ -26,6 +26,7 @@ type Settings struct {
 	MemoryLimit int // above 0, the most bytes of Go memory in a run's arrays
 
 	Buffered bool // a stream is read whole, and kept in the Job for later runs
+	Sharded  bool // a stream is taken up midway, so how far a pass has come can't depend on its elements
 
 	Tile int // above 0, about how many lanes a tile has
 }

@@ -90,7 +90,7 @@ func calculate(op ir.Op, x, y uniform) uniform {
 // unsure returns how many of the first n bytes of s a Settled leaves out.
 func (r *run) unsure(settled *prim.Node, s *storage, n int) int {
 	const few = 4
-	if err := r.bring(s, nil); err != nil {
+	if r.Sharded || r.bring(s, nil) != nil {
 		return min(n, few)
 	}
 	end := min(max(n-s.dropped, 0), s.len)

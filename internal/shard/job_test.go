@@ -1,0 +1,100 @@
+package shard_test
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"testing"
+	"unsafe"
+
+	"github.com/rangefuse/rangefuse/cpu"
+	"github.com/rangefuse/rangefuse/internal/inside"
+	"github.com/rangefuse/rangefuse/internal/prim"
+	"github.com/rangefuse/rangefuse/internal/shard"
+	"github.com/rangefuse/rangefuse/ranges"
+)
+
+// A job takes a plan through its steps, as a runner might: last shard first, and some twice.
+type job[T, R any] struct {
+	*shard.Plan
+	build func(ranges.Range[T]) ranges.Query[R]
+	query inside.Query
+	read  int // elements, by the latest run
+}
+
+// newJob plans with tiles of about so many lanes, if that is above 0.
+func newJob[T, R any](build func(ranges.Range[T]) ranges.Query[R], tile int) (*job[T, R], error) {
+	input := ranges.FromSeq(slices.Values([]T{}))
+	counted, _ := inside.Open(input.Count())
+	q, err := inside.Open(build(input))
+	if err != nil {
+		return nil, err
+	}
+	settings, _ := inside.Settings(cpu.Device{})
+	settings.Tile = tile
+	plan, err := shard.New(q.Query, counted.Terminal.Inputs[0], settings)
+	return &job[T, R]{Plan: plan, build: build, query: q}, err
+}
+
+func (j *job[T, R]) run(xs []T, shardLen int) (result R, err error) {
+	ctx := context.Background()
+	j.read = 0
+	in := shard.Input{Len: len(xs), ShardLen: shardLen, Read: func(dst unsafe.Pointer, at, n int) error {
+		j.read += copy(prim.Column[T](dst, n), xs[at:at+n])
+		return nil
+	}}
+	var carries shard.Carries
+	summaries := make([]shard.Summary, in.Shards())
+	for round := 1; round < j.Rounds(); round++ {
+		for i := range summaries {
+			if summaries[i], err = j.Summarise(ctx, in, round, len(summaries)-1-i, carries); err != nil {
+				return result, err
+			}
+		}
+		if carries, err = j.Fold(round, in.Shards(), append(summaries, summaries[0]), carries); err != nil {
+			return result, err
+		}
+	}
+	buckets := map[int][]shard.Piece{}
+	for i := range summaries {
+		var pieces []shard.Piece
+		if summaries[i], pieces, err = j.Run(ctx, in, len(summaries)-1-i, carries); err != nil {
+			return result, err
+		}
+		for _, piece := range pieces {
+			buckets[piece.Bucket] = append(buckets[piece.Bucket], piece, piece)
+		}
+	}
+	var merged []shard.Piece
+	for _, pieces := range buckets {
+		piece, err := j.Merge(ctx, pieces)
+		if err != nil {
+			return result, err
+		}
+		merged = append(merged, piece, piece)
+	}
+	results, err := j.Finish(ctx, in.Shards(), append(summaries, summaries[0]), merged)
+	if err != nil {
+		return result, err
+	}
+	found, err := j.query.Finish(results)
+	return found.(R), err
+}
+
+// check compares j with one machine, error and all, at each length of shard.
+func (j *job[T, R]) check(t *testing.T, xs []T, shardLens ...int) {
+	t.Helper()
+	want, wantErr := j.build(ranges.From(xs)).Run(context.Background())
+	for _, n := range shardLens {
+		got, err := j.run(xs, n)
+		if (err == nil) != (wantErr == nil) || err != nil && err.Error() != wantErr.Error() || !same(got, want) {
+			t.Fatalf("in shards of %d: got %.300s, error %v; want %.300s, error %v\n%s", n, show(got), err, show(want), wantErr, j)
+		}
+	}
+}
+
+// same doesn't tell nil from empty, and takes NaNs to be equal.
+func same(a, b any) bool { return reflect.DeepEqual(a, b) || show(a) == show(b) }
+
+func show(x any) string { return fmt.Sprint(x) }
