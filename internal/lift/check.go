@@ -31,6 +31,16 @@ func check(f *Func, fn reflect.Value) {
 	}
 }
 
+// Audit compares f with its closure fn on so many more arguments, for tests. Unlike
+// the check that every lift has had, it calls fn where that panics too.
+func (f *Func) Audit(fn any, count int) error {
+	captured, ok := f.Captured(fn)
+	if !ok || !packAll(captured) {
+		return errors.New("the lift doesn't fit its own closure")
+	}
+	return newTrials(f.IR, captured, reflect.ValueOf(fn)).run(count, true)
+}
+
 // packAll makes the tables that are made on demand, and reports whether it could.
 func packAll(captured []ir.Captured) bool {
 	for i, c := range captured {

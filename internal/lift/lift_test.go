@@ -21,18 +21,10 @@ func mustLift(t *testing.T, fn any) *Func {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := agree(f, fn, 300); err != nil {
+	if err := f.Audit(fn, 300); err != nil {
 		t.Fatalf("%v in\n%v", err, f.IR)
 	}
 	return f
-}
-
-func agree(f *Func, fn any, count int) error {
-	captured, ok := f.Captured(fn)
-	if !ok || !packAll(captured) {
-		return &Refusal{Reason: "the lift doesn't fit its own closure"}
-	}
-	return newTrials(f.IR, captured, reflect.ValueOf(fn)).run(count, true)
 }
 
 func siteOfFunc(fn any) string { return siteOf(reflect.ValueOf(fn).Pointer()) }

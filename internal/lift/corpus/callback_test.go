@@ -18,6 +18,7 @@ type callback struct {
 	site     string
 	limit    int
 	pointers bool // its source has some, so no GPU takes it
+	random   bool // it may panic on all arguments
 	sample   func(m maker, n int) sample
 }
 

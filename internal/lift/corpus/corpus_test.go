@@ -18,14 +18,7 @@ import (
 	"github.com/rangefuse/rangefuse/ranges"
 )
 
-var (
-	floor = flag.Int("floor", 90, "the percentage of the corpus that must lift")
-	lanes = flag.Int("lanes", 400, "how many arguments each callback is given")
-)
-
-func TestMostCallbacksLiftAndAllAgree(t *testing.T) {
-	tryAll(t, *floor, slices.Concat(integers, floats, times, records, groups, characters, words, texts, capturing(newEnvironment())))
-}
+var lanes = flag.Int("lanes", 400, "how many arguments each callback is given")
 
 // tryAll compares each callback on each target, and wants percent of them to
 // lift. One counts only if a GPU could run it too.
@@ -50,7 +43,7 @@ func tryAll(t *testing.T, percent int, callbacks []callback) {
 // try compares c on each target, and reports whether all that can generate code for it did.
 func (c callback) try(t *testing.T) (lifts bool) {
 	o := observe(c.arguments(*lanes), *lanes)
-	if len(o.returns) < 5 {
+	if len(o.returns) < 5 && !c.random {
 		t.Fatalf("it returns for only %d arguments", len(o.returns))
 	}
 	lifts = lifttest.Lifts
@@ -59,7 +52,7 @@ func (c callback) try(t *testing.T) (lifts bool) {
 		if lifts && target.Generates && (!c.pointers || !target.IsGPU) {
 			if err := generated(o.query(o.returns), on); err != nil {
 				lifts = false
-				t.Log("NOT LIFTED: ", err)
+				refused(t, err)
 			}
 		}
 		if err := o.compareResults(t, on); err != nil {
@@ -73,6 +66,13 @@ func (c callback) try(t *testing.T) (lifts bool) {
 		}
 	}
 	return lifts
+}
+
+// refused notes why a func isn't lifted, and fails if that is the lifter's own fault.
+func refused(t *testing.T, why error) {
+	if t.Log("NOT LIFTED: ", why); strings.Contains(why.Error(), "please report this") {
+		t.Fail()
+	}
 }
 
 // generated returns why not all of j is generated code.

@@ -1,4 +1,4 @@
-package lift
+package corpus
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-const preamble = `package lift
+const preamble = `package corpus
 
 import (
 	"math"
@@ -15,14 +15,6 @@ import (
 )
 
 var _, _ = math.Abs, bits.Len
-
-type record struct {
-	a int8
-	b uint16
-	c int32
-	d float32
-	e int64
-}
 
 //go:noinline
 func id[T any](x T) T { return x }
@@ -41,15 +33,16 @@ var (
 	numberTypes  = append([]string{"float32", "float64"}, integerTypes...)
 )
 
-// writeFuncs returns a file that fills generated, with a func for each of n seeds.
+// writeFuncs returns a file that fills fuzzed, with a func for each of n seeds.
 func writeFuncs(seed uint64, n int) string {
 	var file strings.Builder
 	file.WriteString(preamble)
 	for i := range uint64(n) {
 		w := writer{rand: rand.New(rand.NewPCG(seed+i, 0))}
-		text := fmt.Sprintf("// seed %d\n%s", seed+i, w.function())
-		fmt.Fprintf(&file, "\n//go:noinline\nfunc make%d(k int32, table []uint32) any {\nreturn %s\n}\n", i, text[strings.Index(text, "func"):])
-		fmt.Fprintf(&file, "func init() { generated = append(generated, named{%q, make%d(%d, []uint32{7, 1, 1 << 31, 4, 9})}) }\n", text, i, int64(i%9)-3)
+		text := w.function()
+		fmt.Fprintf(&file, "\n//go:noinline\nfunc make%d(k int32, table []uint32) %s {\nreturn %s\n}\n", i, w.signature, text)
+		fmt.Fprintf(&file, "func init() {\nf := make%d(%d, []uint32{7, 1, 1 << 31, 4, 9})\n", i, int64(i%9)-3)
+		fmt.Fprintf(&file, "fuzzed = append(fuzzed, specimen{%d, %q, f, %s})\n}\n", seed+i, text, w.callback())
 	}
 	return file.String()
 }
@@ -60,6 +53,24 @@ type writer struct {
 	vars   []variable
 	result string
 	loops  int
+
+	signature string
+	arguments []string // for a call, given an input named in
+	element   string   // of the func's slice, if it has one
+}
+
+// callback returns a way through a pipeline for the func, which is named f. There
+// are only a few types of those, since each takes long to compile.
+func (w *writer) callback() string {
+	field := "i: uint64"
+	if w.result[0] == 'f' {
+		field = "f: float64"
+	}
+	call := fmt.Sprintf("return output{%s(f(%s))}", field, strings.Join(w.arguments, ", "))
+	if w.element == "" {
+		return fmt.Sprintf("one(func(in input) output { %s })", call)
+	}
+	return fmt.Sprintf("group(func(w []%s) output { in := inputFrom(w); %s })", w.element, call)
 }
 
 type variable struct {
@@ -75,15 +86,18 @@ func (w *writer) function() string {
 	for i := range 1 + w.rand.IntN(3) {
 		v := variable{fmt.Sprint("x", i), w.pick(numberTypes...), true}
 		w.vars, params = append(w.vars, v), append(params, v.name+" "+v.typ)
+		w.arguments = append(w.arguments, fmt.Sprintf("%s(in.%c[%d])", v.typ, map[bool]rune{true: 'f', false: 'i'}[v.typ[0] == 'f'], i))
 	}
 	if w.rand.IntN(3) == 0 {
 		params, body = append(params, "r, s record"), "p := &r; _ = p\n"
+		w.arguments = append(w.arguments, "in.r, in.s")
 		w.vars = append(w.vars, variable{"r.a", "int8", true}, variable{"p.b", "uint16", true},
 			variable{"s.c", "int32", true}, variable{"r.d", "float32", true}, variable{"p.e", "int64", true})
 	}
 	if w.rand.IntN(3) == 0 {
 		t := w.pick(numberTypes...)
 		params, w.vars = append(params, "w []"+t), append(w.vars, variable{"w[]", t, false}, variable{"len(w)", "int", false})
+		w.arguments, w.element = append(w.arguments, "w"), t
 	}
 	if w.rand.IntN(4) == 0 {
 		t := w.pick(numberTypes...)
@@ -95,7 +109,8 @@ func (w *writer) function() string {
 			variable{"globalSlice[].c", "int32", false})
 	}
 	body += w.block(w.rand.IntN(4), 2)
-	return fmt.Sprintf("func(%s) %s {\n%sreturn %s\n}", strings.Join(params, ", "), w.result, body, w.number(w.result, 3))
+	w.signature = fmt.Sprintf("func(%s) %s", strings.Join(params, ", "), w.result)
+	return fmt.Sprintf("%s {\n%sreturn %s\n}", w.signature, body, w.number(w.result, 3))
 }
 
 func (w *writer) has(name string) bool {
