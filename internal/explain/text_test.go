@@ -73,7 +73,7 @@ func TestVerboseHasTheWorkOfEachPass(t *testing.T) {
 		"[rank(Filter)], a temporary of at most 4 × int\n",
 		"rule Stride: fold into the index map (theorem gather_needs_no_pass)\n", "ends because Reverse ")
 	has(t, plan.Verbose(), blanks.ReplaceAllString(plan.Passes[0].String(), " "), "writes result[i]")
-	has(t, planOf(t, ranges.From(digits).Filter(isOdd).Collect(), ranges.Naive()).Verbose(),
+	has(t, planOf(t, ranges.From(digits).Filter(isOdd).Collect(), ranges.Naive(), onGPU).Verbose(),
 		"pass 2 (scan the flags)", "carries the running sum for Filter", "writes result[Filter.ranks[i] - 1]")
 	has(t, planOf(t, ranges.From(digits).Any(isOdd)).Verbose(), "stops as soon as Any has its answer")
 	has(t, planOf(t, ranges.From(digits).SplitFunc(isOdd).Scan(ranges.Add).Join().Collect()).Verbose(), "afresh in each group")
