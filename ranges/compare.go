@@ -29,6 +29,10 @@ const quickTries, thoroughTries = 1 << 10, 1 << 22
 // another grouping gives another result, with a counter-example where it finds
 // one. That is how to find an operator that isn't associative.
 func (q Query[R]) Compare(ctx context.Context, opts ...Option) (*Comparison, error) {
+	return q.core.compare(ctx, opts)
+}
+
+func (q *query) compare(ctx context.Context, opts []Option) (*Comparison, error) {
 	settings, err := ready(ctx, opts)
 	if err != nil {
 		return nil, err
@@ -57,7 +61,7 @@ func (q Query[R]) Compare(ctx context.Context, opts ...Option) (*Comparison, err
 }
 
 // produce runs q for all that it produces.
-func (q Query[R]) produce(ctx context.Context, settings exec.Settings, job *exec.Job, probe exec.Probe) (any, *exec.Plan, error) {
+func (q *query) produce(ctx context.Context, settings exec.Settings, job *exec.Job, probe exec.Probe) (any, *exec.Plan, error) {
 	job.Probe = &probe
 	results, plan, err := q.execute(ctx, settings, job)
 	if err != nil {
@@ -68,7 +72,7 @@ func (q Query[R]) produce(ctx context.Context, settings exec.Settings, job *exec
 }
 
 // measure runs q once to compile it and to fill in trace, if there is one, and then to time it.
-func (q Query[R]) measure(ctx context.Context, settings exec.Settings, job *exec.Job, best *Measurement, trace *explain.Trace) (outcome any, plan *exec.Plan, err error) {
+func (q *query) measure(ctx context.Context, settings exec.Settings, job *exec.Job, best *Measurement, trace *explain.Trace) (outcome any, plan *exec.Plan, err error) {
 	defer job.KeepResults()
 	start := time.Now()
 	if plan, err = q.plan(settings); err != nil {
@@ -108,7 +112,7 @@ func measurementOf(costs []exec.Cost) (m Measurement) {
 }
 
 // checkOperators fails if plan, whose outcome is got, has an operator that is seen not to be associative.
-func (q Query[R]) checkOperators(ctx context.Context, plan *exec.Plan, job *exec.Job, got any) (*agree.Folds, error) {
+func (q *query) checkOperators(ctx context.Context, plan *exec.Plan, job *exec.Job, got any) (*agree.Folds, error) {
 	folds := &agree.Folds{Tries: quickTries}
 	if len(folding(plan, func(*prim.Func) bool { return true })) == 0 {
 		return folds, nil
@@ -126,7 +130,7 @@ func (q Query[R]) checkOperators(ctx context.Context, plan *exec.Plan, job *exec
 	return folds, nil
 }
 
-func (q Query[R]) foldInOrder(ctx context.Context, plan *exec.Plan, job *exec.Job, folds *agree.Folds) (outcome any, err error) {
+func (q *query) foldInOrder(ctx context.Context, plan *exec.Plan, job *exec.Job, folds *agree.Folds) (outcome any, err error) {
 	defer job.KeepResults()
 	settings := plan.Settings
 	settings.LoopsOnly, settings.InOrder = true, true
@@ -135,7 +139,7 @@ func (q Query[R]) foldInOrder(ctx context.Context, plan *exec.Plan, job *exec.Jo
 }
 
 // blame looks for the cause of diff among the user's operators.
-func (q Query[R]) blame(ctx context.Context, plan *exec.Plan, job *exec.Job, diff error) error {
+func (q *query) blame(ctx context.Context, plan *exec.Plan, job *exec.Job, diff error) error {
 	suspects := folding(plan, func(op *prim.Func) bool { return !op.Builtin })
 	if len(suspects) == 0 {
 		return fmt.Errorf("ranges: Compare: %w", diff)

@@ -20,15 +20,24 @@ type Event[R any] struct {
 // share a buffer take their turns in the order in which they were started, unless
 // they only read it. For those that share a slice, use [After].
 func (q Query[R]) Start(ctx context.Context, opts ...Option) *Event[R] {
-	e := &Event[R]{done: make(chan struct{}), err: errors.New("ranges: a func called runtime.Goexit")}
-	opts = slices.Clone(opts)
-	claim := q.claim()
-	go func() {
-		defer close(e.done)
-		defer claim.End()
-		e.result, e.err = q.run(ctx, &exec.Job{Claim: claim}, opts)
-	}()
+	e := &Event[R]{done: make(chan struct{}), err: errGoexit}
+	q.core.start(ctx, opts, e.done, func(results []exec.Result, err error) {
+		if e.err = err; err == nil {
+			e.result, e.err = q.finish(results)
+		}
+	})
 	return e
+}
+
+var errGoexit = errors.New("ranges: a func called runtime.Goexit")
+
+func (q *query) start(ctx context.Context, opts []Option, done chan<- struct{}, finish func([]exec.Result, error)) {
+	opts, claim := slices.Clone(opts), q.claim()
+	go func() {
+		defer close(done)
+		defer claim.End()
+		finish(q.run(ctx, claim, opts))
+	}()
 }
 
 // Wait returns what [Query.Run] would have, once the run has ended.

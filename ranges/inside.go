@@ -1,8 +1,6 @@
 package ranges
 
 import (
-	"errors"
-
 	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/inside"
 )
@@ -15,9 +13,6 @@ func init() {
 type opener interface{ open() (inside.Query, error) }
 
 func (q Query[R]) open() (inside.Query, error) {
-	if q.stage == nil {
-		return inside.Query{}, errors.New("ranges: the Query is the zero one, which no terminal made")
-	}
-	primitives, err := q.stage.Primitives()
+	primitives, err := q.core.primitives()
 	return inside.Query{Query: primitives, Finish: func(results []exec.Result) (any, error) { return q.finish(results) }}, err
 }

@@ -51,10 +51,10 @@ func stream[T any](call prim.Call, isNil bool, open func(prim.Blocks) (prim.Feed
 // If the run fails, the error comes last, with a zero element, after all the
 // elements before the one that failed.
 func (r Range[T]) Values(ctx context.Context, opts ...Option) iter.Seq2[T, error] {
-	q := newQuery(adaptors.Values(prim.Called("Values"), r.in()), 1, length)
+	q := &query{stage: adaptors.Values(prim.Called("Values"), r.in())}
 	return func(yield func(T, error) bool) {
 		wanted := true
-		job := &exec.Job{Yield: func(data unsafe.Pointer, n int) error {
+		err := q.yield(ctx, opts, func(data unsafe.Pointer, n int) error {
 			for _, x := range prim.Column[T](data, n) {
 				if err := ctx.Err(); err != nil {
 					return err
@@ -64,15 +64,19 @@ func (r Range[T]) Values(ctx context.Context, opts ...Option) iter.Seq2[T, error
 				}
 			}
 			return nil
-		}}
-		settings, err := ready(ctx, opts)
-		if err == nil {
-			_, _, err = q.execute(ctx, settings, job)
-		}
+		})
 		if err != nil && wanted {
 			yield(*new(T), err)
 		}
 	}
+}
+
+func (q *query) yield(ctx context.Context, opts []Option, block func(data unsafe.Pointer, n int) error) error {
+	settings, err := ready(ctx, opts)
+	if err == nil {
+		_, _, err = q.execute(ctx, settings, &exec.Job{Yield: block})
+	}
+	return err
 }
 
 var errBreak = errors.New("ranges: the loop over Values has ended")

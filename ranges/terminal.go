@@ -28,7 +28,7 @@ func (r Range[T]) IntoBuffer(dst Buffer[T]) Query[int] {
 
 func (r Range[T]) into(call prim.Call, dst *prim.Place) Query[int] {
 	q := newQuery(adaptors.Into(call, r.in(), dst), 1, length)
-	q.outcome = func(results []exec.Result) (any, error) {
+	q.core.outcome = func(results []exec.Result) (any, error) {
 		return prim.Column[T](results[0].Data, results[0].Len), nil
 	}
 	return q
@@ -85,12 +85,12 @@ func (g Groups[T]) Count() Query[int] {
 // Both gives the results of a and b from one run. Stages that they share run
 // once, and two reductions of one source take one pass.
 func Both[A, B any](a Query[A], b Query[B]) Query[Pair[A, B]] {
-	if a.stage == nil || b.stage == nil {
+	if a.core == nil || b.core == nil {
 		return Query[Pair[A, B]]{}
 	}
-	q := newQuery(adaptors.Both(prim.Called("Both"), a.stage, b.stage), a.results+b.results, both(a.results, a.finish, b.finish))
-	outcomes := both(a.results, a.outcome, b.outcome)
-	q.outcome = func(results []exec.Result) (any, error) { return outcomes(results) }
+	q := newQuery(adaptors.Both(prim.Called("Both"), a.core.stage, b.core.stage), a.core.results+b.core.results, both(a.core.results, a.finish, b.finish))
+	outcomes := both(a.core.results, a.core.outcome, b.core.outcome)
+	q.core.outcome = func(results []exec.Result) (any, error) { return outcomes(results) }
 	return q
 }
 

@@ -23,6 +23,10 @@ type Trace struct {
 // pass through tiles of 4. So a func may be called twice for an element. It
 // leaves the dst of Into untouched, and buffers a stream.
 func (q Query[R]) Trace(ctx context.Context, opts ...Option) (*Trace, error) {
+	return q.core.trace(ctx, opts)
+}
+
+func (q *query) trace(ctx context.Context, opts []Option) (*Trace, error) {
 	settings, err := ready(ctx, opts)
 	if err != nil {
 		return nil, err

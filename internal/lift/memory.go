@@ -48,15 +48,24 @@ func (l *lifter) rootOf(v *ir.Value) *ir.Value {
 
 // choiceIn returns the Select between pointers that address is an offset from, or nil.
 func (l *lifter) choiceIn(address *ir.Value) *ir.Value {
-	for _, term := range ir.SumOf(address).Terms {
-		if term.Times == 1 && term.X.Op == ir.Select && slices.ContainsFunc(term.X.Args[1:], func(arm *ir.Value) bool {
-			_, static := image.sectionOf(ir.SumOf(arm).Const)
-			return static || l.rootOf(arm) != nil || l.choiceIn(arm) != nil
-		}) {
-			return term.X
-		}
+	tried := map[*ir.Value]bool{} // Selects share their arms, so there can be very many ways to one
+	var find func(address *ir.Value) *ir.Value
+	isPointer := func(arm *ir.Value) bool {
+		_, static := image.sectionOf(ir.SumOf(arm).Const)
+		return static || l.rootOf(arm) != nil || find(arm) != nil
 	}
-	return nil
+	find = func(address *ir.Value) *ir.Value {
+		for _, term := range ir.SumOf(address).Terms {
+			if term.Times != 1 || term.X.Op != ir.Select || tried[term.X] {
+				continue
+			}
+			if tried[term.X] = true; slices.ContainsFunc(term.X.Args[1:], isPointer) {
+				return term.X
+			}
+		}
+		return nil
+	}
+	return find(address)
 }
 
 // eachChoice runs step on every address that a Select between pointers may give.

@@ -45,12 +45,13 @@ var (
 var types sync.Map // reflect.Type to *Type
 
 // TypeOf returns the Type of T.
-func TypeOf[T any]() *Type {
-	rt := reflect.TypeFor[T]()
+func TypeOf[T any]() *Type { return typeOf(reflect.TypeFor[T](), columns[T]{}) }
+
+func typeOf(rt reflect.Type, c Columns) *Type {
 	t, ok := types.Load(rt)
 	if !ok {
 		fields, flat := ir.Fields(rt)
-		t, _ = types.LoadOrStore(rt, &Type{rt, int(rt.Size()), flat, fields, columns[T]{}})
+		t, _ = types.LoadOrStore(rt, &Type{rt, int(rt.Size()), flat, fields, c})
 	}
 	return t.(*Type)
 }

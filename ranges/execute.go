@@ -1,0 +1,114 @@
+package ranges
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/rangefuse/rangefuse/adaptors"
+	"github.com/rangefuse/rangefuse/fuse"
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/explain"
+	"github.com/rangefuse/rangefuse/internal/prim"
+)
+
+// A query is all of a [Query] that doesn't depend on its type. Go compiles every
+// method of a generic type again for each element type, so those are kept thin.
+// That of the zero Query is nil.
+type query struct {
+	stage   *adaptors.Query
+	results int                              // how many the stage has
+	outcome func([]exec.Result) (any, error) // all that a run produces, for Compare
+	latest  atomic.Pointer[exec.Plan]
+}
+
+func (q *query) run(ctx context.Context, claim *exec.Claim, opts []Option) ([]exec.Result, error) {
+	settings, err := ready(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	results, _, err := q.execute(ctx, settings, &exec.Job{Claim: claim})
+	return results, err
+}
+
+func (q *query) describe(opts []Option) (*fuse.Plan, error) {
+	settings, err := configure(opts).settings()
+	if err != nil {
+		return nil, err
+	}
+	plan, err := q.plan(settings)
+	if err != nil {
+		return nil, err
+	}
+	return fuse.NewPlan(explain.Describe(plan), q.otherWay(settings)), nil
+}
+
+// otherWay returns a func that describes q as naive if settings are fused, and as fused if they are naive.
+func (q *query) otherWay(settings exec.Settings) func() *explain.Plan {
+	settings.Naive = !settings.Naive
+	return func() *explain.Plan {
+		plan, err := q.plan(settings)
+		if err != nil {
+			return nil
+		}
+		return explain.Describe(plan)
+	}
+}
+
+func (q *query) plan(settings exec.Settings) (*exec.Plan, error) {
+	primitives, err := q.primitives()
+	if err != nil {
+		return nil, err
+	}
+	return fuse.Passes(primitives, settings)
+}
+
+func (q *query) primitives() (prim.Query, error) {
+	if q == nil {
+		return prim.Query{}, errors.New("ranges: the Query is the zero one, which no terminal made")
+	}
+	return q.stage.Primitives()
+}
+
+// claim gives q its place among the users of its buffers.
+func (q *query) claim() *exec.Claim {
+	if q == nil {
+		return nil
+	}
+	return exec.NewClaim(q.stage.Buffers)
+}
+
+// execute runs the latest plan if that still fits, and otherwise a new one.
+func (q *query) execute(ctx context.Context, settings exec.Settings, job *exec.Job) (results []exec.Result, plan *exec.Plan, err error) {
+	if job.Claim == nil {
+		job.Claim = q.claim()
+		defer func() {
+			job.Claim.End()
+			job.Claim = nil
+		}()
+	}
+	if err := job.Claim.Wait(ctx); err != nil {
+		return nil, nil, err
+	}
+	if q != nil {
+		plan = q.latest.Load()
+	}
+	err = exec.ErrStale
+	if plan != nil && plan.Settings == settings {
+		results, err = plan.Run(ctx, job)
+	}
+	if errors.Is(err, exec.ErrStale) {
+		if plan, err = q.plan(settings); err != nil {
+			return nil, nil, err
+		}
+		q.latest.Store(plan)
+		results, err = plan.Run(ctx, job)
+	}
+	if errors.Is(err, exec.ErrFault) { // every func is lifted, so none can tell that it runs twice
+		settings.LoopsOnly = true
+		if plan, err = q.plan(settings); err == nil {
+			results, err = plan.Run(ctx, job)
+		}
+	}
+	return results, plan, exported(err)
+}
