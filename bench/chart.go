@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// A chart is a group of horizontal bars for each row. A series whose first value is NaN is left out.
+// A chart is a group of horizontal bars for each row. A value that is NaN is left out.
 type chart struct {
 	title, subtitle string
 	rows            []string
@@ -24,7 +24,9 @@ type series struct {
 	values []float64
 }
 
-func (s series) missing() bool { return len(s.values) == 0 || math.IsNaN(s.values[0]) }
+func (s series) missing() bool { return len(s.known()) == 0 }
+
+func (s series) known() []float64 { return slices.DeleteFunc(slices.Clone(s.values), math.IsNaN) }
 
 // The chart has a background of its own, since a page's theme need not be the system's.
 const chartStyle = `<style>
@@ -59,7 +61,7 @@ func (c chart) svg() string {
 	}
 	for _, s := range append(slices.Clip(bars), c.limit) {
 		if !s.missing() {
-			most = max(most, slices.Max(s.values))
+			most = max(most, slices.Max(s.known()))
 		}
 	}
 	length := func(x float64) int { return int(x / most * float64(width-left-3*margin)) }
@@ -92,13 +94,17 @@ func (c chart) svg() string {
 		y := top + row*group
 		text(left-margin/2, y+len(bars)*bar/2, "row", name)
 		for i, s := range bars {
-			box(left, y+i*bar, length(s.values[row]), i)
+			if !math.IsNaN(s.values[row]) {
+				box(left, y+i*bar, length(s.values[row]), i)
+			}
 		}
 		if !c.limit.missing() {
 			tick(left+length(c.limit.values[row]), y, len(bars)*bar)
 		}
 		for i, s := range bars {
-			text(left+length(s.values[row])+4, y+i*bar+bar/2, "value", figure(s.values[row]))
+			if x := s.values[row]; !math.IsNaN(x) {
+				text(left+length(x)+4, y+i*bar+bar/2, "value", figure(x))
+			}
 		}
 	}
 	return b.String() + "</svg>\n"

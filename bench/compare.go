@@ -13,8 +13,10 @@ import (
 
 // A result has a workload's times in ms, each of which is NaN if it wasn't taken.
 type result struct {
-	name                                    string
-	loop, naive, rayon, tuned, fused, floor float64
+	name                      string
+	loop, naive, fused, floor float64
+	plain, tuned              float64 // a peer as its users write it, and as an expert does
+	restated                  float64 // and on a problem that the expert has changed to suit it
 }
 
 // A column is one figure of a result.
@@ -23,17 +25,31 @@ type column struct {
 	of    func(r result) float64
 }
 
-var columns = []column{
-	{"Go loop", func(r result) float64 { return r.loop }},
-	{"naive", func(r result) float64 { return r.naive }},
-	{"Rayon", func(r result) float64 { return r.rayon }},
-	{"Rayon, tuned", func(r result) float64 { return r.tuned }},
-	{"rangefuse", func(r result) float64 { return r.fused }},
-	{"floor", func(r result) float64 { return r.floor }},
-	{"loop / ours", func(r result) float64 { return r.loop / r.fused }},
-	{"naive / ours", func(r result) float64 { return r.naive / r.fused }},
-	{"best peer / ours", func(r result) float64 { return min(r.rayon, r.tuned) / r.fused }},
-	{"ours / floor", func(r result) float64 { return r.fused / r.floor }},
+const restated = "CUB, restated"
+
+func (m *machine) peerNames() (plain, tuned string) {
+	if m.device != nil {
+		return "Thrust", "best CUB"
+	}
+	return "Rayon", "tuned Rayon"
+}
+
+func (m *machine) columns() []column {
+	plain, tuned := m.peerNames()
+	return []column{
+		{"Go loop", func(r result) float64 { return r.loop }},
+		{"naive", func(r result) float64 { return r.naive }},
+		{plain, func(r result) float64 { return r.plain }},
+		{tuned, func(r result) float64 { return r.tuned }},
+		{restated, func(r result) float64 { return r.restated }},
+		{"rangefuse", func(r result) float64 { return r.fused }},
+		{"floor", func(r result) float64 { return r.floor }},
+		{"loop / ours", func(r result) float64 { return r.loop / r.fused }},
+		{"naive / ours", func(r result) float64 { return r.naive / r.fused }},
+		{plain + " / ours", func(r result) float64 { return r.plain / r.fused }},
+		{"best peer / ours", func(r result) float64 { return min(r.plain, r.tuned) / r.fused }},
+		{"ours / floor", func(r result) float64 { return r.fused / r.floor }},
+	}
 }
 
 // choose returns the workloads that have one of names, or have it as their first word.
@@ -70,7 +86,15 @@ func (m *machine) compare(all []workload, names []string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%s; least time of at least %d runs, in ms\n\n", m.name, minRuns)
+	var cub map[string]result
+	if m.device != nil && peers != "" {
+		progress("Thrust and CUB")
+		if cub, err = peers.cub(chosen); err != nil {
+			return err
+		}
+		peers = ""
+	}
+	m.heading("in ms")
 	var (
 		t       table
 		shown   []column
@@ -83,8 +107,13 @@ func (m *machine) compare(all []workload, names []string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
+		if p, ok := cub[w.name]; ok {
+			r.floor, r.plain, r.tuned, r.restated = p.floor, p.plain, p.tuned, p.restated
+		}
 		if i == 0 {
-			shown = slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return math.IsNaN(c.of(r)) })
+			shown = slices.DeleteFunc(m.columns(), func(c column) bool {
+				return math.IsNaN(c.of(r)) && (cub == nil || c.title != restated) // which only some rows have
+			})
 			t = newTable("workload", max(longestName(chosen), len(mean)), each(shown, func(c column) string { return c.title })...)
 		}
 		t.row(w.name, each(shown, func(c column) float64 { return c.of(r) })...)
@@ -106,7 +135,7 @@ func (m *machine) contend(w workload, peers peers, doing string) (r result, plan
 	defer m.release()
 	progress(doing + "making the input")
 	c, none := w.setUp(m), math.NaN()
-	r = result{w.name, none, none, none, none, none, none}
+	r = result{w.name, none, none, none, none, none, none, none}
 	if m.err != nil {
 		return r, "", m.err
 	}
@@ -131,23 +160,32 @@ func (m *machine) contend(w workload, peers peers, doing string) (r result, plan
 	}
 	if peers != "" && w.checksum != 0 {
 		try("Rayon, tuned", &r.tuned, func() (float64, error) { return peers.rayon("rayon-tuned", w) })
-		try("Rayon", &r.rayon, func() (float64, error) { return peers.rayon("rayon", w) })
+		try("Rayon", &r.plain, func() (float64, error) { return peers.rayon("rayon", w) })
 	}
 	return r, c.plan(ranges.On(m.target)), errors.Join(err, m.err)
 }
 
-// speedups draws each way of running as a multiple of the Go loop's speed.
+// speedups draws each way of running as a multiple of the Go loop's speed, or on a GPU of Thrust's.
 func (m *machine) speedups(results []result) chart {
+	plain, tuned := m.peerNames()
+	base, baseName := func(r result) float64 { return r.loop }, "a plain Go loop"
+	if m.device != nil {
+		base, baseName = func(r result) float64 { return r.plain }, plain
+	}
 	over := func(time func(result) float64) []float64 {
-		return each(results, func(r result) float64 { return r.loop / time(r) })
+		return each(results, func(r result) float64 { return base(r) / time(r) })
+	}
+	first := series{plain, over(func(r result) float64 { return r.plain })}
+	if m.device != nil {
+		first = series{restated, over(func(r result) float64 { return r.restated })}
 	}
 	return chart{
-		title:    "Speed as a multiple of a plain Go loop's",
+		title:    "Speed as a multiple of " + baseName + "'s",
 		subtitle: m.name + "; longer is faster",
 		rows:     each(results, func(r result) string { return r.name }),
 		bars: []series{
-			{"Rayon", over(func(r result) float64 { return r.rayon })},
-			{"Rayon, tuned by hand", over(func(r result) float64 { return r.tuned })},
+			first,
+			{tuned, over(func(r result) float64 { return r.tuned })},
 			{"rangefuse", over(func(r result) float64 { return r.fused })},
 		},
 		limit: series{"the memory's limit", over(func(r result) float64 { return r.floor })},

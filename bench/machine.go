@@ -7,6 +7,7 @@ import (
 	"io"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/rangefuse/rangefuse/gpu"
@@ -40,6 +41,9 @@ type contest struct {
 func input[T any](m *machine, xs []T) ranges.Range[T] {
 	if m.read += bytesOf(xs); m.device == nil {
 		return ranges.From(xs)
+	}
+	if *uneven {
+		return ranges.FromBuffer(upload(m, slices.Concat(xs[:1], xs))).Drop(1)
 	}
 	return ranges.FromBuffer(upload(m, xs))
 }

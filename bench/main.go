@@ -21,14 +21,15 @@ import (
 )
 
 var (
-	suite     = flag.String("suite", "workloads", "what to time: workloads, sweep, unlifted, small, scale or crowded")
+	suite     = flag.String("suite", "workloads", "what to time: workloads, sweep, unlifted, small, scale, crowded or copies")
 	onGPU     = flag.Bool("gpu", false, "run on the GPU, on inputs four times as long that are already there")
-	isa       = flag.String("isa", "any", "the widest instruction set to use: avx512, avx2 or go")
+	isa       = flag.String("isa", "any", "the widest instruction set to use: avx512, avx512base, avx2 or go")
 	workers   = flag.Int("workers", 0, "goroutines to use; 0 for all cores")
 	withLoop  = flag.Bool("loop", true, "time the Go loop; otherwise it runs once, to check the result")
 	withNaive = flag.Bool("naive", false, "time the naive plan too")
-	withPeers = flag.Bool("peers", false, "build and time Rayon and the memory's floor too, which needs make, Rust and C++")
+	withPeers = flag.Bool("peers", false, "build and time the peers and the memory's floor too, with make and Rust and C++, or nvcc")
 	prebuilt  = flag.String("prebuilt", "", "time the peers in this `folder`, which bench/peers/Makefile has built")
+	uneven    = flag.Bool("uneven", false, "with -gpu, make inputs neither aligned nor a whole number of tiles")
 	chartFile = flag.String("chart", "", "draw the table in this SVG `file` too")
 )
 
@@ -36,14 +37,20 @@ var (
 var suites = map[string]func(m *machine, names []string) error{
 	"workloads": func(m *machine, names []string) error { return m.compare(workloads, names) },
 	"sweep":     func(m *machine, names []string) error { return m.compare(sweep(), names) },
+	"unlifted":  (*machine).unlifted,
+	"small":     (*machine).small,
+	"scale":     (*machine).scale,
+	"crowded":   (*machine).crowded,
+	"copies":    (*machine).copies,
 }
 
-var instructionSets = map[string]cpu.ISA{"any": cpu.AnyISA, "avx512": cpu.AVX512, "avx2": cpu.AVX2, "go": cpu.GoLoops}
+var instructionSets = map[string]cpu.ISA{"any": cpu.AnyISA, "avx512": cpu.AVX512, "avx512base": cpu.AVX512Base, "avx2": cpu.AVX2, "go": cpu.GoLoops}
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("bench: ")
 	flag.Parse()
+	spinIfAsked()
 	if err := run(); err != nil {
 		progress("")
 		log.Fatal(err)
@@ -53,7 +60,7 @@ func main() {
 func run() (err error) {
 	limit, ok := instructionSets[*isa]
 	if !ok {
-		return fmt.Errorf("-isa is %q, want avx512, avx2 or go", *isa)
+		return fmt.Errorf("-isa is %q, want avx512, avx512base, avx2 or go", *isa)
 	}
 	if suites[*suite] == nil {
 		return fmt.Errorf("-suite is %q, want one of %v", *suite, slices.Sorted(maps.Keys(suites)))
@@ -65,6 +72,9 @@ func run() (err error) {
 			return err
 		}
 		m.n, m.target, m.name = 4*m.n, m.device, m.device.Name()
+		if *uneven {
+			m.n -= 4 * 1003
+		}
 	}
 	return suites[*suite](m, flag.Args())
 }

@@ -1,24 +1,28 @@
 package main
 
 import (
-	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
+	"strings"
 )
 
 // peers is the folder of the programs that bench/peers builds, or "" if they aren't wanted.
 type peers string
 
 func findPeers() (peers, error) {
-	if *onGPU && (*withPeers || *prebuilt != "") {
-		return "", errors.New("these peers run on a CPU, so don't go with -gpu")
-	} else if *prebuilt != "" || !*withPeers {
+	if *prebuilt != "" || !*withPeers {
 		return peers(*prebuilt), nil
 	}
-	build := exec.Command("make", "--silent", "-C", "bench/peers")
+	target := "cpu"
+	if *onGPU {
+		target = "gpu"
+	}
+	build := exec.Command("make", "--silent", fmt.Sprint("-j", runtime.NumCPU()), "-C", "bench/peers", target)
 	build.Stdout, build.Stderr = os.Stderr, os.Stderr
 	if err := build.Run(); err != nil {
 		return "", fmt.Errorf("building bench/peers, from the repository's root: %w", err)
@@ -28,9 +32,17 @@ func findPeers() (peers, error) {
 
 // run returns the least time and the checksum that a program prints.
 func (p peers) run(program string, args ...string) (ms float64, sum uint64, err error) {
+	out, err := p.output(program, args...)
+	if err == nil {
+		_, err = fmt.Sscan(out, &ms, &sum)
+	}
+	return ms, sum, err
+}
+
+func (p peers) output(program string, args ...string) (string, error) {
 	path, err := filepath.Abs(filepath.Join(string(p), program))
 	if err != nil {
-		return 0, 0, err
+		return "", err
 	}
 	cmd := exec.Command(path, args...)
 	if cmd.Stderr = os.Stderr; *workers > 0 {
@@ -39,10 +51,31 @@ func (p peers) run(program string, args ...string) (ms float64, sum uint64, err 
 	// These make glibc keep freed memory, so that a peer's temporaries aren't paged in on each run.
 	cmd.Env = append(cmd.Environ(), "MALLOC_ARENA_MAX=1", "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=68719476736")
 	out, err := cmd.Output()
-	if err == nil {
-		_, err = fmt.Sscan(string(out), &ms, &sum)
+	return string(out), err
+}
+
+// cub runs the GPU's peers of some workloads, which check their own results, and returns their times by workload.
+func (p peers) cub(chosen []workload) (map[string]result, error) {
+	out, err := p.output("cub", each(chosen, func(w workload) string {
+		return strings.NewReplacer("wordmean", "words", "wordlens", "words").Replace(w.name)
+	})...)
+	if err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, out)
 	}
-	return ms, sum, err
+	times := map[string]result{}
+	_, table, _ := strings.Cut(out, "\nworkload ")
+	for line := range strings.Lines(table) {
+		if cells := strings.Fields(line); len(cells) == 8 { // its number, its name, MB, floor, Thrust, CUB, restated, fused by hand
+			ms := each(cells, func(cell string) float64 {
+				if x, err := strconv.ParseFloat(cell, 64); err == nil {
+					return x
+				}
+				return math.NaN()
+			})
+			times[cells[1]] = result{floor: ms[3], plain: ms[4], tuned: ms[5], restated: ms[6]}
+		}
+	}
+	return times, nil
 }
 
 func (p peers) rayon(style string, w workload) (float64, error) {

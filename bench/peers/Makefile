@@ -1,11 +1,16 @@
-# Builds the programs that `go run ./bench -peers` times. It needs g++ and Rust 1.88 or later.
+# Builds the programs that `go run ./bench -peers` times. The target cpu needs g++
+# and Rust 1.88 or later, and gpu needs nvcc 13.
 #
 # ARCH is the processor to build for. CRATES, if set, is a folder of crates to use
 # in place of the network, such as /usr/share/cargo/registry with Debian's librust-rayon-dev.
 ARCH ?= native
 LOCAL = --offline --config 'source.crates-io.replace-with="local"' --config 'source.local.directory="$(CRATES)"'
 
-all: build/floor build/rayon
+NVCC ?= nvcc
+NVCCFLAGS = -std=c++17 -O3 -arch=native
+
+cpu: build/floor build/rayon
+gpu: build/cub build/cub_sort
 
 build/floor: floor.cpp
 	mkdir -p build
@@ -15,4 +20,15 @@ build/rayon: rayon/Cargo.toml $(wildcard rayon/src/*.rs)
 	RUSTFLAGS='-C target-cpu=$(ARCH)' cargo build --release --manifest-path $< --target-dir build/cargo $(if $(CRATES),$(LOCAL))
 	cp build/cargo/release/peers $@
 
-.PHONY: all
+build/%.o: cub/%.cu cub/bench.cuh
+	mkdir -p build
+	$(NVCC) $(NVCCFLAGS) -c -o $@ $<
+
+build/cub: $(patsubst cub/%.cu,build/%.o,$(wildcard cub/*.cu))
+	$(NVCC) $(NVCCFLAGS) -o $@ $^
+
+build/cub_sort: cub_sort.cu
+	mkdir -p build
+	$(NVCC) $(NVCCFLAGS) -o $@ $<
+
+.PHONY: cpu gpu

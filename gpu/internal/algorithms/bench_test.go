@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	cub       = flag.String("cub", "", "the `program` that is built from testdata/cub_sort.cu")
+	cub       = flag.String("cub", "", "the `program` that is built from bench/peers/cub_sort.cu")
 	benchKeys = flag.Int("keys", 1<<28, "the `number` of elements in a benchmark")
 )
 
