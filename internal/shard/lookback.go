@@ -9,8 +9,10 @@ import (
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
-// firstLook is how many elements a shard looks back at first. Each further look is twice as long.
-const firstLook = 256
+const (
+	firstLook = 256 // elements; each further look is twice as long
+	patience  = 8   // looking back over an eighth of a stretch is cheaper than asking whether it need be
+)
 
 // A visit is the work on one shard, in one round.
 type visit struct {
@@ -70,9 +72,9 @@ func (v *visit) boundary(needs []*carry, at, to int) (b exec.Boundary, err error
 // lookBack finds a carry that forgets. It folds the summaries of ever longer
 // stretches before a position, right to left, until earlier ones can't matter.
 //
-// If one look isn't enough, it asks whether any lane up to another position
-// would use the carry. So of the shards in a long gap only the last looks back
-// across it, and all the looking adds up to a few times the input at worst.
+// If that takes long, it asks whether any lane up to another position would
+// use the carry. So of the shards in a long gap only the last looks back across
+// it, and all the looking adds up to a few times the input at worst.
 func (v *visit) lookBack(c *carry, at, to int) (exec.Part, error) {
 	for _, key := range []sighting{{c, at, 0}, {c, at, to}} {
 		if part, ok := v.found[key]; ok {
@@ -89,6 +91,9 @@ func (v *visit) lookBack(c *carry, at, to int) (exec.Part, error) {
 		parts[0].Closed = parts[0].Failed != nil // what follows a stop is empty anyway
 		if sum = c.then(parts[0], sum); sum.Failed != nil || sum.Restarts || sum.Count > 0 && c.kind != open || end <= size {
 			break
+		}
+		if at-end+size < (to-at)/patience {
+			continue
 		}
 		if heard == nil {
 			if heard, err = v.stretch(c.heard, at, to); err != nil {

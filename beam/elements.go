@@ -1,0 +1,55 @@
+package rangebeam
+
+import (
+	"context"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/rangefuse/rangefuse/internal/shard"
+)
+
+func init() {
+	register.DoFn5x1[context.Context, int, func(*[]byte) bool, func([]byte), func(int, beam.T), error](&emitFn{})
+	register.DoFn4x1[context.Context, []byte, func(*[]byte) bool, func(int, beam.T), error](&emitRestFn{})
+	register.Emitter2[int, beam.T]()
+}
+
+func (j *job) elements() (beam.PCollection, error) {
+	if err := carried(j.recipe.out); err != nil {
+		return beam.PCollection{}, j.recipe.blame(err)
+	}
+	if !j.Spec.Shape.Spread {
+		reports := j.run()
+		return beam.ParDo(j.scope, &emitRestFn{j.worker}, j.once, reports, j.output()), nil
+	}
+	carries := j.rounds()
+	reports, elements := beam.ParDo2(j.scope, &emitFn{j.worker}, j.each, carries, j.output())
+	beam.ParDo(j.scope, &emitRestFn{j.worker}, j.once, beam.SideInput{Input: reports}, j.output()) // for its error
+	return elements, nil
+}
+
+// emitFn runs the last round on a shard, and emits its elements.
+type emitFn struct{ worker }
+
+func (fn *emitFn) ProcessElement(ctx context.Context, index int, carries func(*[]byte) bool, tell func([]byte), emit func(int, beam.T)) error {
+	return fn.onShard(ctx, index, carries, func(in shard.Input, carries shard.Carries) error {
+		summary, found, err := fn.program.Collect(ctx, in, index, carries)
+		if err != nil {
+			return err
+		}
+		fn.recipe.emit(found, emit)
+		return send(tell, report{Summary: &summary})
+	})
+}
+
+// emitRestFn fails if the query has, and emits the elements that no shard could find alone.
+type emitRestFn struct{ worker }
+
+func (fn *emitRestFn) ProcessElement(ctx context.Context, _ []byte, reports func(*[]byte) bool, emit func(int, beam.T)) error {
+	results, _, err := fn.finish(ctx, reports)
+	if err == nil {
+		fn.recipe.emit(results[0], emit)
+	}
+	return fn.recipe.blame(err)
+}

@@ -1,0 +1,111 @@
+package rangebeam
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/rangefuse/rangefuse/cpu"
+	"github.com/rangefuse/rangefuse/internal/exec"
+	"github.com/rangefuse/rangefuse/internal/inside"
+	"github.com/rangefuse/rangefuse/internal/prim"
+	"github.com/rangefuse/rangefuse/internal/shard"
+	"github.com/rangefuse/rangefuse/ranges"
+)
+
+// A recipe is a registered func, without its types.
+type recipe struct {
+	name string
+	out  reflect.Type // of its result, or of its elements
+	err  error        // what is wrong with the registration
+
+	// build returns the query for some parameters, and the stage that stands for its input.
+	build func(params string, positions bool) (inside.Query, *prim.Stage, error)
+
+	emit func(found exec.Result, emit func(int, beam.T)) // elements with positions, if it is a Range
+}
+
+// recipes is written only before beam.Init, so it needs no lock.
+var recipes = map[string]*recipe{}
+
+func newRecipe[T, P any](name string, isNil bool, out reflect.Type, build func(r ranges.Range[T], params P, positions bool) any) *recipe {
+	r := &recipe{name: name, out: out}
+	switch {
+	case isNil:
+		r.err = errors.New("the func is nil")
+	case beam.Initialized():
+		r.err = errors.New("it was registered after beam.Init, which workers never get past")
+	case recipes[name] != nil:
+		r.err = errors.New("the name is registered twice")
+		recipes[name].err = r.err
+	default:
+		recipes[name] = r
+		registerType(out)
+	}
+	r.build = func(encoded string, positions bool) (inside.Query, *prim.Stage, error) {
+		var params P
+		if err := json.Unmarshal([]byte(encoded), &params); err != nil {
+			return inside.Query{}, nil, fmt.Errorf("the parameters don't survive as JSON: %w", err)
+		}
+		input := ranges.FromSeq(slices.Values([]T(nil))) // a stream that is never read: shards take its place
+		counted, err := inside.Open(input.Count())
+		if err != nil {
+			return inside.Query{}, nil, err
+		}
+		q, err := inside.Open(build(input, params, positions))
+		return q, counted.Terminal.Inputs[0], err
+	}
+	return r
+}
+
+// A program is a recipe, built and planned.
+type program struct {
+	*shard.Plan
+	finish func([]exec.Result) (any, error)
+}
+
+func (r *recipe) plan(params string, positions bool, on exec.Target) (program, error) {
+	q, input, err := r.build(params, positions)
+	if err != nil {
+		return program{}, err
+	}
+	settings, err := inside.Settings(on)
+	if err != nil {
+		return program{}, err
+	}
+	plan, err := shard.New(q.Query, input, settings)
+	return program{plan, q.Finish}, err
+}
+
+// prepare is plan for the program that launches a job. It also returns params as they travel.
+func (r *recipe) prepare(params any, positions bool) (p program, encoded string, err error) {
+	if r == nil {
+		return p, "", errors.New("rangebeam: the pipeline is the zero one, which was never registered")
+	}
+	if err = r.err; err == nil {
+		encoded, err = encodeParams(params)
+	}
+	if err == nil {
+		p, err = r.plan(encoded, positions, cpu.Device{})
+	}
+	return p, encoded, r.blame(err)
+}
+
+func (r *recipe) describe(params any) (string, error) {
+	p, _, err := r.prepare(params, false)
+	if err != nil {
+		return "", err
+	}
+	return p.String(), nil
+}
+
+func (r *recipe) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("rangebeam: %s: %w", r.name, err)
+}
