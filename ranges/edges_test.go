@@ -93,3 +93,19 @@ func TestPromise4IntegersWrapShiftAndDivideAsInGo(t *testing.T) {
 		expectAll(t, w.strictly(), ranges.Transform(ranges.CartesianProduct(of(edges...), of(edges...)), f), want...)
 	})
 }
+
+// A tile's summary has a member for each carry, and those of no lanes must all be their identities.
+func TestAFloatsIdentityTravelsBesideOtherCarries(t *testing.T) {
+	xs := tabulate(50_001, func(i int) float64 { return float64((i*7919+13)%100_003) - float64(i) })
+	rising, positive := func(a, b float64) bool { return a < b }, func(x float64) bool { return x > 0 }
+	kept, groups := filtered(xs, positive), chunkedBy(xs, rising)
+	eachWay(t, func(t *testing.T, w way) {
+		w, r := w.strictly(), ranges.From(xs)
+		for _, op := range []func(a, b float64) float64{ranges.Smaller[float64], ranges.Larger[float64], ranges.Add[float64]} {
+			expectAll(t, w, r.Filter(positive).Scan(op), scanned(kept, op)...)
+			expectAll(t, w, r.ChunkBy(rising).Reduce1(op), mapped(groups, func(g []float64) float64 { return fold(g[0], g[1:], op) })...)
+			expect(t, w, ranges.Both(r.Filter(positive).Count(), r.Reduce1(op)), ranges.Pair[int, float64]{First: len(kept), Second: fold(xs[0], xs[1:], op)})
+			expect(t, w, ranges.FromSeq(slices.Values(xs[:1])).Scan(op).Chunk(1).Collect(), [][]float64{xs[:1]})
+		}
+	})
+}

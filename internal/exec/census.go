@@ -1,5 +1,7 @@
 package exec
 
+import "math"
+
 // looksTooLarge reports whether out, at its rate on the lanes done so far, will
 // come near what memory holds. Growing that far takes many seconds, most of them
 // in page faults, and each step needs room for the old elements and the new.
@@ -9,7 +11,7 @@ func (r *run) looksTooLarge(out output, done, all int) bool {
 		return false
 	}
 	foretold := min(float64(out.len)*float64(all)/float64(done), float64(out.most))
-	return !r.fits(int(min(near*foretold*float64(out.elem.Size), 1<<62)))
+	return !r.fits(int(min(near*foretold*float64(out.elem.Size), math.MaxInt/2)))
 }
 
 // census runs the generated code of p once more, storing nothing, and gives each

@@ -40,7 +40,7 @@ func (r *run) create(a *prim.Array, m Memory, n int, exact bool) (output, error)
 			return out, blame(a, err)
 		}
 	case !exact:
-		if m == nil || n > deviceGuess/max(a.Elem.Size, 1) || r.allocate(s, m, n) != nil {
+		if m == nil || int64(n) > deviceGuess/int64(max(a.Elem.Size, 1)) || r.allocate(s, m, n) != nil {
 			s.cap, out.grows = 0, true
 			return out, blame(a, r.allocate(s, m, 0))
 		}

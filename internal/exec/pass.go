@@ -62,7 +62,7 @@ func (r *run) generated(p *Pass, lanes uniform) error {
 	}
 	budget := math.MaxInt
 	if m == nil && !p.Code.Only { // about what Go loops would take for these lanes
-		budget = 1<<18 + min(lanes.int, 1<<40)*8/r.Host.Workers()
+		budget = 1<<18 + min(lanes.int, math.MaxInt>>8)*8/r.Host.Workers()
 	}
 	args, release, err := r.args(p.Code.Params, m, budget)
 	defer release()

@@ -2,7 +2,6 @@ package lift
 
 import (
 	"cmp"
-	flagpkg "flag"
 	"fmt"
 	"math"
 	"os"
@@ -10,8 +9,6 @@ import (
 	"strings"
 	"testing"
 )
-
-var update = flagpkg.Bool("update", false, "rewrite testdata/golden.txt")
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
 
@@ -135,7 +132,7 @@ func TestGoldenIR(t *testing.T) {
 		t.Skip("the funcs lift, but the golden text is for a plain build")
 	}
 	const path = "testdata/golden.txt"
-	if *update {
+	if os.Getenv("RANGEFUSE_UPDATE") == "1" {
 		if err := os.WriteFile(path, []byte(got.String()), 0o644); err != nil {
 			t.Fatal(err)
 		}

@@ -1,13 +1,19 @@
 package tiles
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
-// spins is how often a waiting tile looks before it parks. Spinning alone is
-// several times slower on a busy machine, where the tile ahead may not be running.
-const spins = 20000
+// A waiting tile spins, then yields, and only then parks. Spinning alone is several
+// times slower on a busy machine, where the tile ahead may not be running. But its
+// patience must outlast a thread's waking, or one sleeper puts all behind it to sleep in turn.
+const (
+	spins    = 2000
+	patience = 500 * time.Microsecond
+)
 
 // A Relay gives tiles 0, 1, 2, ... a turn each, in that order. Whatever a tile
 // touches only during its turn is a carry: it holds the work of exactly the
@@ -24,6 +30,11 @@ type Relay struct {
 // Wait returns when it is tile's turn.
 func (r *Relay) Wait(tile int) {
 	for range spins {
+		if r.turn.Load() == int64(tile) {
+			return
+		}
+	}
+	for start := time.Now(); time.Since(start) < patience; runtime.Gosched() {
 		if r.turn.Load() == int64(tile) {
 			return
 		}

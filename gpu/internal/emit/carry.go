@@ -244,7 +244,7 @@ func (e *emitter) declareCarry(typ string, members []member) {
 	out, size, exact := &e.types, 0, true
 	out.open("struct %s", typ)
 	for _, m := range members {
-		out.line("%s %s;", m.typ, m.name)
+		out.line("%s %s{};", m.typ, m.name)
 		joins = append(joins, fmt.Sprintf("join(t, a.%s, b.%[1]s)", m.name))
 		settled = append(settled, fmt.Sprintf("settles(c.%s)", m.name))
 		size, exact = size+m.words, exact && m.exact

@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,8 +12,6 @@ import (
 	"github.com/rangefuse/rangefuse/internal/kernel"
 	"github.com/rangefuse/rangefuse/internal/kernel/kerneltest"
 )
-
-var update = flag.Bool("update", false, "rewrite the files in testdata")
 
 func generate(t *testing.T, k *kernel.Kernel, target Target) *Code {
 	t.Helper()
@@ -49,13 +46,13 @@ func TestGoldenPasses(t *testing.T) {
 	for _, title := range []string{"restride", "wordlens", "stats", "replicate", "float rows of 1024"} {
 		_, got, _ := strings.Cut(generate(t, named(title), H100).Source, "// ---- The pass ----\n\n")
 		path := filepath.Join("testdata", strings.ReplaceAll(title, " ", "_")+".cu")
-		if *update {
+		if os.Getenv("RANGEFUSE_UPDATE") == "1" {
 			if err := os.WriteFile(path, []byte(got), 0o666); err != nil {
 				t.Fatal(err)
 			}
 		}
 		if want, err := os.ReadFile(path); err != nil || got != strings.ReplaceAll(string(want), "\r\n", "\n") {
-			t.Errorf("%s differs (%v); if that is meant, run with -update:\n%s", path, err, got)
+			t.Errorf("%s differs (%v); if that is meant, run with RANGEFUSE_UPDATE=1:\n%s", path, err, got)
 		}
 	}
 }

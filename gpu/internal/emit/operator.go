@@ -102,7 +102,7 @@ func (e *emitter) fold(op *kernel.Operator, segmented bool) fold {
 		if f.seeded() {
 			out.line("%s f%d = %s;", fieldName(r.Type), i, literal(r.Type, op.Identity[i]))
 		} else {
-			out.line("%s f%d;", fieldName(r.Type), i)
+			out.line("%s f%d{};", fieldName(r.Type), i)
 		}
 	}
 	out.close(";\n#pragma pack(pop)\n")

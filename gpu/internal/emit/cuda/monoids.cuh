@@ -5,28 +5,30 @@
 // holds, nothing on b's left makes a difference.
 
 // Fields are whole words, without padding, which the compiler would shuffle byte by byte.
+// Each has its own initializer. Where one of an aggregate's isn't a constant, as a float's
+// identity isn't, NVRTC 13.0 leaves the members that have none unset by T{}.
 #pragma pack(push, 4)
 
 struct Count {
-  u64 n;
+  u64 n{};
 };
 
 // Last is a value on the latest lane.
 template <class T> struct Last {
-  T value;
-  u32 some;
+  T value{};
+  u32 some{};
 };
 
 // Maybe lends an identity to an operator, which so sees only real operands.
 template <class T> struct Maybe {
-  T value;
-  u32 some;
+  T value{};
+  u32 some{};
 };
 
 // A Segment is the fold since the latest restart.
 template <class T> struct Segment {
-  T value;
-  u32 restarts;
+  T value{};
+  u32 restarts{};
 };
 
 #pragma pack(pop)

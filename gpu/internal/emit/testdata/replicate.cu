@@ -6,7 +6,7 @@ struct Owner {
 #pragma pack(pop)
 
 struct Carry1 {
-  Count copies1;
+  Count copies1{};
   static constexpr int Offset = 0;
   static constexpr bool Exact = true;
 };

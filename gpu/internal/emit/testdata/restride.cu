@@ -1,5 +1,5 @@
 struct Carry1 {
-  Count count1;
+  Count count1{};
   static constexpr int Offset = 0;
   static constexpr bool Exact = true;
 };

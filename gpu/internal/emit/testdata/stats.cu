@@ -18,8 +18,8 @@ DEVICE Op0 join(Tile &t, Op0 a, Op0 b) {
 }
 
 struct Totals {
-  Count count1;
-  Op0 total10;
+  Count count1{};
+  Op0 total10{};
   static constexpr int Offset = 0;
   static constexpr bool Exact = false;
 };

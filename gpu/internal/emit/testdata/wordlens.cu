@@ -1,6 +1,6 @@
 struct Carry1 {
-  Last<u32> last1;
-  Last<u64> last2;
+  Last<u32> last1{};
+  Last<u64> last2{};
   static constexpr int Offset = 0;
   static constexpr bool Exact = true;
 };
@@ -9,7 +9,7 @@ DEVICE Carry1 join(Tile &t, Carry1 a, Carry1 b) { return {join(t, a.last1, b.las
 DEVICE bool settles(Carry1 c) { return settles(c.last1) && settles(c.last2); }
 
 struct Carry2 {
-  Count count3;
+  Count count3{};
   static constexpr int Offset = 8;
   static constexpr bool Exact = true;
 };
