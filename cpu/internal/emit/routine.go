@@ -139,6 +139,9 @@ func (r *routine) generate() []regalloc.Inst {
 	r.emit(x86.LABEL, 32, hotStart)
 	r.prefetch(hot)
 	r.drainFor(r.step)
+	if r.step > 1 {
+		r.interleave(hot)
+	}
 	r.body(hot)
 	r.emit(x86.LABEL, 0, test)
 	r.jumpIf(r.lane, x86.LessOrEqual, lastWhole, hotStart)
@@ -180,6 +183,9 @@ func (r *routine) chooseStep(hot, edge *schedule.Loop) int {
 		}
 	}
 	step := max(r.vector/narrowest, 2*r.vector/widest)
+	if floats := r.longChains(hot); floats != nil {
+		step = max(step, chains*r.vector/floats[len(floats)/2].Type.Size())
+	}
 	for _, p := range hot.Packs {
 		if len(p.Writes) > 0 && len(hot.Vars) == 0 {
 			step = max(step, masksAhead*r.vector/min(r.maskWidth(p.Keep), widest))

@@ -128,9 +128,25 @@ func (r *routine) computeVector(v *ir.Value, part int) x86.Reg {
 		if cond.Op == ir.Not {
 			cond, x, y = cond.Args[0], y, x
 		}
+		if form := extremeOf(cond, x, y); form != nil {
+			return r.vec(form.Of(width), r.reg(x, part), r.operand(y, part))
+		}
 		return r.blend(r.mask(cond, width, part), width, x, y, part)
 	}
 	return r.vectorConversion(v, part)
+}
+
+// extremeOf returns the instruction that gives x where cond holds and else y, if
+// cond compares the two. It does so for NaNs and zeros too, unlike Go's min and max.
+func extremeOf(cond, x, y *ir.Value) *x86.Family {
+	switch {
+	case cond.Op != ir.FLt:
+	case cond.Args[0] == x && cond.Args[1] == y:
+		return x86.VMINP
+	case cond.Args[0] == y && cond.Args[1] == x:
+		return x86.VMAXP
+	}
+	return nil
 }
 
 func (r *routine) vectorInput(v *ir.Value, part int) x86.Reg {

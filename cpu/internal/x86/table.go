@@ -174,6 +174,7 @@ var (
 	VDIVP, VDIVS   = packed("vdiv", binary, "5E"), single("vdiv", "5E")
 	VSQRTP, VSQRTS = packed("vsqrt", unary, "51"), single("vsqrt", "51")
 
+	VMAXP   = packed("vmax", binary, "5F")
 	VFMADDP = &Family{2: def("vfmadd231ps", "+rV vV mV", "VE 66 0F38 B8"), def("vfmadd231pd", "+rV vV mV", "VE 66 0F38 W1 B8")}
 	VFMADDS = &Family{2: def("vfmadd231ss", "+rX vX mX", "VE 66 0F38 B9"), def("vfmadd231sd", "+rX vX mX", "VE 66 0F38 W1 B9")}
 	VROUNDP = &Family{2: def("vroundps vrndscaleps", unary+" iB", "VE 66 0F3A 08"), def("vroundpd vrndscalepd", unary+" iB", "VE 66 0F3A w1 09")}
