@@ -2,6 +2,7 @@ package rangebeam
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,8 @@ var (
 )
 
 func TestConformsToOneMachine(t *testing.T) {
+	// Prism spins while it waits for a worker, which on few cores keeps that from running.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(16, runtime.NumCPU())))
 	const perJob = 10
 	ran, refused := 0, 0
 	for job, cases := range slices.Collect(slices.Chunk(conformance.Cases(t, ".."), perJob)) {
