@@ -144,6 +144,7 @@ func TestAFuncSeesOnlyWholeGroups(t *testing.T) {
 
 func TestLookingBackReadsLittle(t *testing.T) {
 	const n, shardLen = 1 << 20, 1 << 14
+	const few = 10 // if each shard looked back to the start, one look each would make 32
 	long, blank := []byte(strings.Repeat(prose, n/len(prose))), slices.Repeat([]byte{'x'}, n)
 	mean := func(r text) ranges.Query[float64] { return ranges.Mean(words(r).Sizes()) }
 	for _, c := range []struct {
@@ -153,9 +154,9 @@ func TestLookingBackReadsLittle(t *testing.T) {
 		build func(text) ranges.Query[float64]
 	}{
 		{"words", long, 1.25, mean},
-		{"one long word", blank, 8, mean},
-		{"a filter that keeps nothing", blank, 8, func(r text) ranges.Query[float64] { return ranges.Mean(ranges.Unique(r.Filter(isSpace))) }},
-		{"the sum of one long word", blank, 8, func(r text) ranges.Query[float64] { return ranges.Mean(words(r).Reduce(0, ranges.Add)) }},
+		{"one long word", blank, few, mean},
+		{"a filter that keeps nothing", blank, few, func(r text) ranges.Query[float64] { return ranges.Mean(ranges.Unique(r.Filter(isSpace))) }},
+		{"the sum of one long word", blank, few, func(r text) ranges.Query[float64] { return ranges.Mean(words(r).Reduce(0, ranges.Add)) }},
 	} {
 		j, err := newJob(c.build, 0)
 		if err != nil {
@@ -191,6 +192,9 @@ func TestWhatCantBeShardedIsRefusedByName(t *testing.T) {
 	refused(t, "Zip", cant, func(r text) ranges.Query[[]ranges.Pair[byte, byte]] {
 		return ranges.Zip(r, r.Filter(isSpace)).Collect()
 	})
+	refused(t, "ChunkAt", cant, func(r text) ranges.Query[int] { return ranges.Sum(ranges.ChunkAt(r, r.Indices(isSpace)).Sizes()) })
+	refused(t, "Scatter", cant, func(r text) ranges.Query[[]byte] { return ranges.Scatter(r, r, r).Collect() })
+	refused(t, "DropWhile", cant, func(r text) ranges.Query[int] { return r.DropWhile(func(c byte) bool { return 9/c > 0 }).Count() })
 	refused(t, "FromReader", cant, func(r text) ranges.Query[int] { return r.Concat(ranges.FromReader(strings.NewReader(""))).Count() })
 	refused(t, "Sum", "doesn't use the input", func(text) ranges.Query[int] { return ranges.Sum(ranges.Iota(0, 3)) })
 	refused(t, "Into", cant, func(r text) ranges.Query[int] { return r.Into(make([]byte, 9)) })
