@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 	"testing"
 
 	"github.com/rangefuse/rangefuse/ranges"
@@ -41,35 +39,25 @@ var exhaustive = flag.Bool("exhaustive", false, "stream every conformance case, 
 func TestPromise1ConformsToTheViewsOfCxx23(t *testing.T) {
 	cases := append(readCases(t, "small.jsonl", 800), readCases(t, "large.jsonl", 150)...)
 	eachWay(t, func(t *testing.T, w way) {
-		var running sync.WaitGroup
-		next := make(chan conformanceCase)
-		for range workersFor(w) {
-			running.Go(func() {
-				for c := range next {
-					c.check(t, way{c.name, w.strictly().opts})
+		// NVRTC compiles one kernel at a time, so for a GPU give each part a process: -run Conforms/gpu/^3$
+		for part := range parts {
+			t.Run(fmt.Sprint(part), func(t *testing.T) {
+				for i := part; i < len(cases); i += parts {
+					c := cases[i]
+					w := way{c.name, w.strictly().opts}
+					if !testing.Short() || i%10 == 0 {
+						c.check(t, w)
+					}
+					if c.streamed = true; i%10 == 5 || *exhaustive {
+						c.check(t, w)
+					}
 				}
 			})
 		}
-		for i, c := range cases {
-			if !testing.Short() || i%10 == 0 {
-				next <- c
-			}
-			if c.streamed = true; i%10 == 5 || *exhaustive {
-				next <- c
-			}
-		}
-		close(next)
-		running.Wait()
 	})
 }
 
-// workersFor has a GPU's cases run side by side, since most of their time is NVRTC's.
-func workersFor(w way) int {
-	if strings.HasPrefix(w.name, "gpu") {
-		return 16
-	}
-	return 1
-}
+const parts = 13
 
 func readCases(t *testing.T, file string, count int) (cases []conformanceCase) {
 	f, err := os.Open(filepath.Join("testdata", "conformance", file))

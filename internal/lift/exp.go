@@ -25,23 +25,25 @@ func exp32(b *ir.Builder, x *ir.Value) *ir.Value {
 		lowest, highest = -104, 89        // beyond these the result is 0 and +Inf
 		ln2High         = 22713.0 / 32768 // short enough that n times it is exact
 		degree          = 7
+		rounder         = 3 << 22 // a float32 this large has no fraction, and counts in its low bits
 	)
 	c := func(f float64) *ir.Value { return b.Const(ir.F32, ir.F32.FloatBits(f)) }
 	x = b.Op(ir.Select, b.Op(ir.FLt, x, c(lowest)), c(lowest), x)
 	x = b.Op(ir.Select, b.Op(ir.FLt, c(highest), x), c(highest), x)
 
-	n := b.Op(ir.FRoundEven, b.Op(ir.FMul, x, c(math.Log2E)))
+	rounded := b.Op(ir.FMA, x, c(math.Log2E), c(rounder))
+	n := b.Op(ir.FSub, rounded, c(rounder))
 	r := b.Op(ir.FMA, n, c(ln2High-math.Ln2), b.Op(ir.FMA, n, c(-ln2High), x))
 	y := c(1 / math.Gamma(degree+1))
 	for k := float64(degree); k > 0; k-- {
 		y = b.Op(ir.FMA, y, r, c(1/math.Gamma(k)))
 	}
 
-	// 2^n is applied in two halves, since it may be no float32 itself.
-	whole := b.Convert(ir.FloatToInt, ir.I32, n)
-	half := b.OpConst(ir.ShrS, whole, 1)
-	for _, k := range []*ir.Value{half, b.Op(ir.Sub, whole, half)} {
-		y = b.Op(ir.FMul, y, b.Convert(ir.Bitcast, ir.F32, b.OpConst(ir.Shl, b.OpConst(ir.Add, k, 127), 23)))
+	// 2^n may be no float32 itself, so it is applied as 2^floor(n/2) and 2^ceil(n/2).
+	const one, half, exponent = 127 << 23, 1 << 22, 0x1ff << 23
+	halved := b.OpConst(ir.Add, b.OpConst(ir.Shl, b.Convert(ir.Bitcast, ir.I32, rounded), 22), one)
+	for _, power := range []*ir.Value{halved, b.OpConst(ir.Add, halved, half)} {
+		y = b.Op(ir.FMul, y, b.Convert(ir.Bitcast, ir.F32, b.OpConst(ir.And, power, exponent)))
 	}
 	return y
 }

@@ -77,15 +77,25 @@ func (Thread) Zero(addr uintptr, size int) error {
 }
 
 // Upload copies to the device.
-func (Thread) Upload(to uintptr, from []byte) error {
+func (t Thread) Upload(to uintptr, from []byte) error {
 	defer runtime.KeepAlive(from)
-	return finish(call(cuMemcpyHtoDAsync, to, uintptr(unsafe.Pointer(&from[0])), uintptr(len(from)), streamPerThread))
+	return finish(t.StartUpload(to, from))
+}
+
+// StartUpload is Upload, but that from is in use until [Thread.Wait].
+func (Thread) StartUpload(to uintptr, from []byte) error {
+	return call(cuMemcpyHtoDAsync, to, uintptr(unsafe.Pointer(&from[0])), uintptr(len(from)), streamPerThread)
 }
 
 // Download copies from the device.
-func (Thread) Download(to []byte, from uintptr) error {
+func (t Thread) Download(to []byte, from uintptr) error {
 	defer runtime.KeepAlive(to)
-	return finish(call(cuMemcpyDtoHAsync, uintptr(unsafe.Pointer(&to[0])), from, uintptr(len(to)), streamPerThread))
+	return finish(t.StartDownload(to, from))
+}
+
+// StartDownload is Download, but that to is in use until [Thread.Wait].
+func (Thread) StartDownload(to []byte, from uintptr) error {
+	return call(cuMemcpyDtoHAsync, uintptr(unsafe.Pointer(&to[0])), from, uintptr(len(to)), streamPerThread)
 }
 
 // Copy copies within the device.

@@ -9,7 +9,7 @@ import (
 )
 
 // A Thread has the calls that need a current context; [Device.Do] lends one.
-// Each is complete on return. They use the thread's own stream, so those of
+// Each is complete on return, unless its name says Start. They use the thread's own stream, so those of
 // different goroutines overlap.
 type Thread struct{ device *Device }
 
@@ -21,6 +21,9 @@ const (
 
 // finish waits for the work whose queueing returned err.
 func finish(err error) error { return cmp.Or(err, call(cuStreamSynchronize, streamPerThread)) }
+
+// Wait returns once all that the thread has started is complete.
+func (Thread) Wait() error { return finish(nil) }
 
 // A Kernel is a loaded module's one function, and the shape of its blocks.
 type Kernel struct {

@@ -2,92 +2,11 @@ package launch
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
-	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"github.com/rangefuse/rangefuse/gpu/internal/driver"
 	"github.com/rangefuse/rangefuse/internal/exec"
 )
-
-// The bus moves only pinned memory. The driver copies any other to pinned memory
-// first, on one core, which is several times slower than the bus. So a long copy
-// is shared among goroutines that each have a pinned stage.
-const (
-	stageBytes = 2 << 20
-	maxStagers = 12
-)
-
-// Upload implements [exec.Block].
-func (b *Block) Upload(from []byte) error {
-	return b.transfer(from, func(t driver.Thread, addr uintptr, host, stage []byte) error {
-		if stage != nil {
-			host = stage[:copy(stage, host)]
-		}
-		return t.Upload(addr, host)
-	})
-}
-
-// Download implements [exec.Block].
-func (b *Block) Download(to []byte) error {
-	return b.transfer(to, func(t driver.Thread, addr uintptr, host, stage []byte) error {
-		if stage == nil {
-			return t.Download(host, addr)
-		}
-		defer copy(host, stage)
-		return t.Download(stage[:len(host)], addr)
-	})
-}
-
-// transfer calls move for parts of host and their addresses in b, with a stage if that is faster.
-func (b *Block) transfer(host []byte, move func(t driver.Thread, addr uintptr, host, stage []byte) error) error {
-	d := b.device
-	direct := func(t driver.Thread) error { return move(t, b.Addr(), host, nil) }
-	if len(host) < 2*stageBytes {
-		return b.access(len(host), direct)
-	}
-	if pin := d.pins.holding(host); pin != nil {
-		defer pin.copies.RUnlock()
-		return b.access(len(host), direct)
-	}
-	var (
-		taken   atomic.Int64
-		stagers sync.WaitGroup
-		errs    = make([]error, min(runtime.GOMAXPROCS(0), maxStagers, len(host)/stageBytes))
-	)
-	parts := func(t driver.Thread) error {
-		stage, err := d.takeStage(t)
-		if err != nil {
-			return err
-		}
-		defer d.stages.put(stage)
-		for err == nil {
-			at := int(taken.Add(stageBytes)) - stageBytes
-			if at >= len(host) {
-				break
-			}
-			err = cmp.Or(move(t, b.Addr()+uintptr(at), host[at:min(at+stageBytes, len(host))], stage.Bytes()), d.Err())
-		}
-		return err
-	}
-	for i := range errs {
-		stagers.Go(func() { errs[i] = b.access(len(host), parts) })
-	}
-	stagers.Wait()
-	return cmp.Or(errs...)
-}
-
-func (d *Device) takeStage(t driver.Thread) (stage driver.Mapped, err error) {
-	if stage, ok := d.stages.take(); ok {
-		return stage, nil
-	}
-	if stage, err = t.AllocMapped(stageBytes / 8); err == nil {
-		d.stages.add(stage)
-	}
-	return stage, allocError(stageBytes, err)
-}
 
 // Zero clears the block.
 func (b *Block) Zero() error {
