@@ -1,6 +1,8 @@
 package fuse
 
 import (
+	"errors"
+
 	"github.com/rangefuse/rangefuse/internal/exec"
 	"github.com/rangefuse/rangefuse/internal/ir"
 	"github.com/rangefuse/rangefuse/internal/lift"
@@ -39,6 +41,8 @@ func (l *lifts) lift(f *prim.Func) *exec.Lift {
 		if lifted, outcome.Refusal = lift.Of(f.Value); outcome.Refusal == nil {
 			outcome.IR = lifted.IR
 			outcome.Captured = func() ([]ir.Captured, bool) { return lifted.Captured(f.Value) }
+		} else if r, ok := errors.AsType[*lift.Refusal](outcome.Refusal); ok && f.Wraps != nil {
+			outcome.Refusal = r.Through(f.Value, f.Wraps)
 		}
 	}
 	return l.add(outcome)

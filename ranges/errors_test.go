@@ -199,3 +199,9 @@ func TestPromise8TryTransformEndsWithTheEarliestError(t *testing.T) {
 		expectAll(t, w, r.Take(2), 0, -1)
 	})
 }
+
+func TestARefusalOfTryTransformNamesTheUsersLine(t *testing.T) {
+	needLifting(t)
+	r, at := ranges.TryTransform(of(1), func(int) (*int, error) { return nil, nil }), site()
+	expectError(t, way{opts: []ranges.Option{ranges.Strict()}}, r.Collect(), nil, "lifted: "+at+": returns")
+}

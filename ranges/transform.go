@@ -27,7 +27,9 @@ func TryTransform[T, U any](r Range[T], f func(T) (U, error)) Range[U] {
 			return y
 		}
 	}
-	return Range[U]{adaptors.Transform(prim.Called("TryTransform"), prim.Checking(prim.Func1(try)), r.in())}
+	wrapper := prim.Checking(prim.Func1(try))
+	wrapper.Wraps = f
+	return Range[U]{adaptors.Transform(prim.Called("TryTransform"), wrapper, r.in())}
 }
 
 // returned is an error on its way out of a func.

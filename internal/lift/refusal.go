@@ -19,6 +19,14 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Site + ": " + r.Reason + "; " + r.Hint }
 
+// Through returns r, which is of wrapper. If that blames the wrapper's own file, it blames inner instead.
+func (r *Refusal) Through(wrapper, inner any) *Refusal {
+	if !strings.HasPrefix(r.Site, path.Base(fileOf(wrapper))+":") {
+		return r
+	}
+	return &Refusal{siteOf(reflect.ValueOf(inner).Pointer()), r.Reason, r.Hint}
+}
+
 const (
 	hintTypes   = "use numbers, bools, and structs or arrays of up to 64 of them"
 	hintEffects = "compute the result from the arguments alone, and keep effects outside the pipeline"

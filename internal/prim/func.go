@@ -10,6 +10,7 @@ import (
 // Each loop keeps the lane it is on in *at, so that a panic can be placed.
 type Func struct {
 	Value any // the func itself, which the planner tries to lift
+	Wraps any // if set, the user's func, which Value calls
 	Out   *Type
 
 	// Map sets out[i] = f(in[0][i], in[1][i], ...) for lo <= i < hi.

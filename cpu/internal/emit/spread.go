@@ -26,15 +26,23 @@ func (r *routine) spread(s *schedule.Spread) {
 	// While there is room for all their bursts, several lanes share the tests and the jump.
 	r.at = newBlock(64)
 	r.emit(x86.LABEL, 32, several)
-	r.drainFor(spreadTogether * burst / 2)
-	for range spreadTogether {
-		count := r.extended(s.Count, false, 8)
-		r.emit(x86.CMPI, 8, count, x86.Imm(burst))
-		r.emit(x86.J[x86.Above], 0, next)
-		r.burst(s, at, r.spreadValues(s, at))
-		r.emit(x86.ADD, 8, at, count)
+	// Their loads come first. Where speculative store bypass is disabled, as in many clouds,
+	// a load waits for the address of each store before it, and those wait for the counts.
+	var counts [spreadTogether]x86.Reg
+	var loaded [spreadTogether][]x86.Reg
+	for i := range counts {
+		counts[i], loaded[i] = r.extended(s.Count, false, 8), r.spreadValues(s)
 		r.emit(x86.ADDI, 8, r.lane, x86.Imm(1))
 		clear(r.at.known)
+	}
+	r.emit(x86.SUBI, 8, r.lane, x86.Imm(spreadTogether))
+	r.drainFor(spreadTogether * burst / 2)
+	for i, count := range counts {
+		r.emit(x86.CMPI, 8, count, x86.Imm(burst))
+		r.emit(x86.J[x86.Above], 0, next)
+		r.burst(s, at, r.withStart(s, loaded[i], at))
+		r.emit(x86.ADD, 8, at, count)
+		r.emit(x86.ADDI, 8, r.lane, x86.Imm(1))
 	}
 	r.jumpIf(at, x86.Less, roomy, several)
 
@@ -43,7 +51,7 @@ func (r *routine) spread(s *schedule.Spread) {
 	r.assign(start, at)
 	r.emit(x86.LABEL, 0, one)
 	end := r.def(x86.LEA, 8, x86.Mem{Base: start, Index: r.extended(s.Count, false, 8), Scale: 1})
-	values := r.spreadValues(s, start)
+	values := r.withStart(s, r.spreadValues(s), start)
 	r.emit(x86.LABEL, 0, again)
 	r.burst(s, at, values)
 	r.emit(x86.ADDI, 8, at, x86.Imm(burst))
@@ -88,8 +96,8 @@ func spreadColumns(s *schedule.Spread) (columns []schedule.Column) {
 	return columns
 }
 
-// spreadValues returns for each column of s a vector full of the source lane's value.
-func (r *routine) spreadValues(s *schedule.Spread, start x86.Reg) (values []x86.Reg) {
+// spreadValues returns for each of the Writes of s a vector full of the source lane's value.
+func (r *routine) spreadValues(s *schedule.Spread) (values []x86.Reg) {
 	for _, w := range s.Writes {
 		if c, ok := w.Value.Ref.(schedule.Column); ok {
 			size := min(max(burstOf(s)*w.To.Stride, 16), r.vector)
@@ -98,6 +106,11 @@ func (r *routine) spreadValues(s *schedule.Spread, start x86.Reg) (values []x86.
 			values = append(values, r.broadcast(w.To.Stride, r.scalar(w.Value)))
 		}
 	}
+	return values
+}
+
+// withStart adds the vector for Starts, if s has those.
+func (r *routine) withStart(s *schedule.Spread, values []x86.Reg, start x86.Reg) []x86.Reg {
 	if s.Starts != nil {
 		values = append(values, r.broadcast(ir.I32.Size(), start))
 	}

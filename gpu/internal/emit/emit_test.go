@@ -94,7 +94,10 @@ func TestBlocksFitASmallGPU(t *testing.T) {
 
 // Only a whole compilation checks the inline PTX, which differs by architecture.
 func TestArchitecturesCompile(t *testing.T) {
-	for _, arch := range []int{75, 80, 90, 120, 990} {
+	for _, arch := range []int{70, 75, 80, 90, 120, 990} {
+		if _, err := nvrtc.Open(arch, nvrtc.Newest); err != nil && arch == 70 {
+			continue // NVRTC 13 has dropped it
+		}
 		for _, title := range []string{"restride", "replicate"} {
 			if image, err := compiler(t, arch).Compile(generate(t, named(title), H100).Source); err != nil || len(image) == 0 {
 				t.Errorf("%s for sm_%d: %d bytes, %v", title, arch, len(image), err)

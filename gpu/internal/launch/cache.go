@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/rangefuse/rangefuse/gpu/internal/emit"
@@ -94,5 +95,26 @@ func (c imageCache) write(name string, image []byte) {
 	_, err = f.Write(append(checksum(name, image), image...))
 	if errors.Join(err, f.Close()) != nil || os.Rename(f.Name(), filepath.Join(string(c), name)) != nil {
 		os.Remove(f.Name())
+	}
+	c.prune(maxImages)
+}
+
+const maxImages = 4096
+
+// prune removes the oldest files, and a quarter more to spare, if there are more than most.
+func (c imageCache) prune(most int) {
+	entries, _ := os.ReadDir(string(c))
+	if len(entries) <= most {
+		return
+	}
+	var files []os.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, old := range files[min(most-most/4, len(files)):] {
+		os.Remove(filepath.Join(string(c), old.Name()))
 	}
 }

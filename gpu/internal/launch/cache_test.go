@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+	"time"
 )
 
 func TestProgramCacheIsBoundedAndKeepsWhatIsUsed(t *testing.T) {
@@ -52,5 +53,20 @@ func TestABadCacheOnlyCostsACompile(t *testing.T) {
 		check(t, err)
 		c.write(c.name(d.compiler.String(), p.Source()), []byte("no image\x00"))
 		checkOddRanks(t, d, 1000)
+	}
+}
+
+func TestImageCacheDropsItsOldestFiles(t *testing.T) {
+	c := imageCache(t.TempDir())
+	for age, name := range []string{"c", "a", "e", "b", "d"} {
+		c.write(name, []byte(name))
+		then := time.Now().Add(-time.Duration(age) * time.Hour)
+		check(t, os.Chtimes(filepath.Join(string(c), name), then, then))
+	}
+	c.prune(4)
+	for name, want := range map[string]bool{"c": true, "a": true, "e": true, "b": false, "d": false} {
+		if _, kept := c.read(name); kept != want {
+			t.Errorf("%s is kept: %v", name, kept)
+		}
 	}
 }
