@@ -84,9 +84,10 @@ func (s *streamer) arrive(p *progress, b Boundary) {
 	}
 	w, root := p.Windows, s.now(p.Domains[0].Count)
 	for d, given := range w.Passed {
-		if d.Kind == prim.Root {
+		switch d.Kind {
+		case prim.Root:
 			s.known[given] = uniform{int: root.int}
-		} else if d.Kind == prim.Filter {
+		case prim.Filter:
 			s.known[given] = uniform{int: b.Lanes[d]}
 		}
 	}

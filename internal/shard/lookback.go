@@ -100,8 +100,11 @@ func (v *visit) lookBack(c *carry, at, to int) (exec.Part, error) {
 				return sum, err
 			}
 		}
+		listeners, lanes := heard[0], heard[1]
+		wanted := listeners.Count > 0 || c.kind == begun && listeners.Closed
+
 		// An operator must see only real elements, even where nobody wants the result.
-		if listeners, lanes := heard[0], heard[1]; listeners.Count == 0 && !(c.kind == begun && listeners.Closed) && (sum.Count > 0 || lanes.Count == 0) {
+		if !wanted && (sum.Count > 0 || lanes.Count == 0) {
 			if c.kind == previous && c.node.Type == prim.Int { // if it is a group's start, nothing is read from there
 				sum.Data = unsafe.Pointer(&c.node.Hi)
 			}
