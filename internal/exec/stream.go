@@ -190,7 +190,7 @@ func (s *streamer) unmet() (open, err error) {
 		default:
 			x, y := s.now(req.Holds.Args[0]), s.now(req.Holds.Args[1])
 			if x.int > y.int || x.int == y.int && x.failed == nil {
-				x, y = y, x
+				x = y // the shorter
 			}
 			if x.failed == nil {
 				return nil, req.Err

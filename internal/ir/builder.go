@@ -5,7 +5,7 @@ import "slices"
 // A Builder makes values, simplifying each as it goes. Its zero value is ready
 // to use. Arguments may come from another Builder, which it never changes.
 type Builder struct {
-	made       map[key][]*Value
+	made       map[key]*Value // the latest; earlier ones follow from it
 	simplified map[key]*Value // rules recurse, and would revisit what is shared
 	last       int
 }
@@ -29,18 +29,18 @@ func keyOf(v *Value) key {
 // intern returns the Builder's one copy of v.
 func (b *Builder) intern(v Value) *Value {
 	k := keyOf(&v)
-	for _, old := range b.made[k] {
+	latest := b.made[k]
+	for old := latest; old != nil; old = old.sameKey {
 		if slices.Equal(old.Args, v.Args) {
 			return old
 		}
 	}
 	if b.made == nil {
-		b.made = map[key][]*Value{}
+		b.made = make(map[key]*Value, 14) // which spares a small kernel the first growth
 	}
 	b.last++
 	made := new(v)
-	made.id = b.last
-	b.made[k] = append(b.made[k], made)
+	made.id, made.sameKey, b.made[k] = b.last, latest, made
 	return made
 }
 

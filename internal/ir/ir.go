@@ -130,7 +130,8 @@ type Value struct {
 	// value that tells its maker, with Imm and Args, what the input stands for.
 	Ref any
 
-	id int // orders the arguments of operations that commute
+	id      int    // orders the arguments of operations that commute
+	sameKey *Value // the Builder's previous value that has this one's key
 }
 
 // A Loop is

@@ -50,7 +50,9 @@ func (f *Func) String() string {
 // Graphs that differ print differently, provided that input tells Inputs apart
 // by their Ref and Imm.
 func Print(roots []*Value, input func(*Value) string) (text string, names []string) {
-	p := printer{names: map[*Value]string{}, input: input}
+	const typical = 14 // values
+	p := printer{names: make(map[*Value]string, typical), input: input}
+	p.text.Grow(32 * typical)
 	names = p.values(roots)
 	return p.text.String(), names
 }

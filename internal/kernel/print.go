@@ -3,6 +3,7 @@ package kernel
 import (
 	"crypto/sha256"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -18,7 +19,7 @@ func (k *Kernel) Key() string {
 func (k *Kernel) String() string {
 	p := printer{scans: map[*Scan]int{}, operators: map[*Operator]int{}}
 	for _, param := range k.Params {
-		p.line(fmt.Sprintf("p%d %v %q memory=%t", param.Index, param.Type, param.Name, param.Memory))
+		p.line("p" + strconv.Itoa(param.Index) + " " + param.Type.String() + " " + strconv.Quote(param.Name) + " memory=" + strconv.FormatBool(param.Memory))
 	}
 	for _, d := range k.Domains[1:] {
 		head := fmt.Sprintf("d%d %q = ", d.Index, d.Stage)
@@ -90,7 +91,7 @@ func (p *printer) line(head string, values ...*ir.Value) {
 func (p *printer) input(v *ir.Value) string {
 	switch ref := v.Ref.(type) {
 	case *Param:
-		return fmt.Sprintf("p%d", ref.Index)
+		return "p" + strconv.Itoa(ref.Index)
 	case Live:
 		return fmt.Sprintf("live d%d", ref.Domain.Index)
 	case Rank:
