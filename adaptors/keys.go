@@ -22,7 +22,10 @@ func ReduceByKey[T any, K comparable, V any](call prim.Call, in *Range, key, val
 // CountBy yields pair of each distinct key, as first seen, and how many elements have it.
 func CountBy[T any, K comparable](call prim.Call, in *Range, key, pair *prim.Func) *Range {
 	return newStage(call, prim.Discovered, in.stage).calling(key).yields(pair.Out, func(b *builder) *prim.Node {
-		input, keys := keysOf[T, K](b, b.elements(in), key)
+		input, keys := keysOfText[K](b, in, key)
+		if input == nil {
+			input, keys = keysOf[T, K](b, b.elements(in), key)
+		}
 		count := algorithms.CountByKey(keys)
 		count.Combine = algorithms.ReduceByKey[K, int](algorithms.StoredKeys[K], plus).Go
 		return b.Map(pair, nil, b.Apply(count, []*prim.Node{input}, nil, key.Out, prim.Int)...)
@@ -37,6 +40,17 @@ func keysOf[T any, K comparable](b *builder, x *prim.Node, key *prim.Func) (*pri
 		return x, algorithms.KeysBy(key.Value.(func(T) K))
 	}
 	return b.Map(key, nil, x), algorithms.StoredKeys[K]
+}
+
+// keysOfText is keysOf where in is strings that lie in a Text, or else returns nil.
+// Generated code finds where they lie, and the table makes each as it goes.
+func keysOfText[K comparable](b *builder, in *Range, key *prim.Func) (*prim.Node, algorithms.Keys[K]) {
+	keyOf, takesString := key.Value.(func(string) K)
+	if !takesString || key.Out.Flat {
+		return nil, nil
+	}
+	text, where := b.substrings(in)
+	return where, algorithms.KeysBy(func(s substring) K { return keyOf(text[s.start:s.end]) })
 }
 
 // Histogram yields how often each of 0 to n-1 is in bins.

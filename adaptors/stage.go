@@ -30,6 +30,8 @@ type Range struct {
 	*stage
 	elem  *prim.Type
 	lower func(*builder) *prim.Node
+
+	strings *Groups // if set, its elements are these groups of bytes as strings
 }
 
 // Groups is a stage that yields groups of elements.
@@ -109,7 +111,7 @@ func (s *stage) calling(funcs ...*prim.Func) *stage {
 }
 
 func (s *stage) yields(elem *prim.Type, lower func(*builder) *prim.Node) *Range {
-	return &Range{s, elem, lower}
+	return &Range{stage: s, elem: elem, lower: lower}
 }
 
 func (s *stage) cuts(elem *prim.Type, lower func(b *builder, eachElement bool) groups) *Groups {

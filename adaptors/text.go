@@ -2,6 +2,7 @@ package adaptors
 
 import (
 	"bytes"
+	"math"
 	"unicode/utf8"
 	"unsafe"
 
@@ -109,7 +110,7 @@ var (
 // memory, and others share one copy that nothing can change. Those of a stream
 // are each a copy, so that keeping one doesn't keep a block.
 func Strings(call prim.Call, in *Groups) *Range {
-	return newStage(call, prim.APriori, in.stage).yields(asString.Out, func(b *builder) *prim.Node {
+	r := newStage(call, prim.APriori, in.stage).yields(asString.Out, func(b *builder) *prim.Node {
 		g := b.groups(in, false)
 		spans, convert := prim.Spans{Elements: g.x.Unclosed(), Start: g.start, Size: g.size}, asString
 		switch a, _ := spans.Elements.InMemory(); {
@@ -126,6 +127,26 @@ func Strings(call prim.Call, in *Groups) *Range {
 		}
 		return b.MapGroups(convert, prim.TypeOf[[]byte](), spans)
 	})
+	r.strings = in
+	return r
+}
+
+// A substring is where a string lies in a Text, in half the bytes of a string and with no pointer.
+type substring struct{ start, end uint32 }
+
+var makeSubstring = prim.Builtin(prim.Func2(func(start, size int) substring { return substring{uint32(start), uint32(start + size)} }))
+
+// substrings returns where the elements of r lie, if they are Strings of a text that is short enough.
+func (b *builder) substrings(r *Range) (text string, where *prim.Node) {
+	if r.strings == nil || b.Streaming {
+		return "", nil
+	}
+	g := b.groups(r.strings, false)
+	a, offset := g.x.Unclosed().InMemory()
+	if a == nil || offset != nil || a.Source == nil || !a.Source.Frozen || a.Source.Data == nil || a.Source.Len > math.MaxInt32 {
+		return "", nil
+	}
+	return unsafe.String((*byte)(a.Source.Data), a.Source.Len), b.Map(makeSubstring, nil, g.start, g.size)
 }
 
 var (

@@ -213,7 +213,7 @@ func (e *emitter) lastValue(d *kernel.Domain, v *ir.Value) string {
 		out.line("%s %s{};", typeName(v.Type), name)
 		e.forLanes(&out, d, []*ir.Value{v}, func(_ string, x []string) string { return fmt.Sprintf("%s = %s;", name, x[0]) })
 	} else {
-		s := e.newScope(&out, e.fresh("i"))
+		s := e.newScope(&out, e.fresh("latest"))
 		out.line("const int %s = %s;", s.lane, lane)
 		name = s.value(v)
 	}

@@ -191,6 +191,7 @@ func (e *emitter) preamble(out *text) {
 }
 
 // fresh returns a name that is not yet taken.
+// fresh returns a new name. With a number, stem must not spell one of the prelude's, as i does in i64.
 func (e *emitter) fresh(stem string) string {
 	e.serial++
 	return stem + strconv.Itoa(e.serial)

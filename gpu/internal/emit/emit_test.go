@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -140,5 +141,16 @@ func TestWideElementsAndOperatorsCompile(t *testing.T) {
 	b.Kernel.Stores = []kernel.Store{store}
 	if err := compiler(t, 90).Check(generate(t, b.Kernel, H100).Source); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestFreshNamesAreNotThePreludes(t *testing.T) {
+	for _, c := range allCases() {
+		prelude, pass, _ := strings.Cut(generate(t, c.Kernel, H100).Source, "// ---- The pass ----")
+		for _, declared := range regexp.MustCompile(`([a-z]+)\d+ = `).FindAllStringSubmatch(pass, -1) {
+			if strings.Contains(prelude, "using "+declared[1]+"64 ") {
+				t.Fatalf("%s declares %q, whose like would hide a type", c.Kernel.Title, declared[0])
+			}
+		}
 	}
 }

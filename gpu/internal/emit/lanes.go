@@ -165,7 +165,7 @@ func (s *scope) prev(v *ir.Value, d *kernel.Domain) string {
 		return s.before(v)
 	}
 	if s.setup == nil {
-		prev, lane := s.fresh("v"), s.fresh("i")
+		prev, lane := s.fresh("v"), s.fresh("earlier")
 		s.out.line("%s %s = %s;", typeName(v.Type), prev, s.before(v))
 		s.out.open("if (const int %s = latestBefore(%s, %s); %[1]s >= 0)", lane, s.live(d), s.lane)
 		s.out.line("%s = %s;", prev, s.newScope(s.out, lane).value(v.Args[0]))

@@ -72,7 +72,7 @@ func (e *emitter) byGaps(name string, v *ir.Value) bool {
 		return false
 	}
 	var out text
-	live, s := e.live(d), e.newScope(&out, e.fresh("i"))
+	live, s := e.live(d), e.newScope(&out, e.fresh("latest"))
 	out.line("const int %s = highest(lowestBit(%s) | 1);", s.lane, live)
 	s.firstOf = d
 	first := s.value(v)

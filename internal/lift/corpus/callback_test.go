@@ -1,3 +1,5 @@
+//go:build !ironly
+
 package corpus
 
 import (

@@ -1,3 +1,5 @@
+//go:build !ironly
+
 // Package corpus tests lifting from outside, as users meet it. Callbacks such
 // as programs have go through package ranges on every target, and must give
 // what calling them gives, panics included.

@@ -59,8 +59,8 @@ extern "C" __global__ void __launch_bounds__(Threads, 4) pass(const __grid_const
   const Mask live2 = live1 & m24; // "Filter"
   const Last<u32> last1{has(m4, highest(live2 | 1)), live2 != 0};
   const auto last1InWarp = scanWarp(t, last1);
-  const int i25 = highest(live2 | 1);
-  const u64 v26 = t.start + i25;
+  const int latest25 = highest(live2 | 1);
+  const u64 v26 = t.start + latest25;
   const Last<u64> last2{v26, live2 != 0};
   const auto last2InWarp = scanWarp(t, last2);
   post(t, Carry1{last1InWarp.all, last2InWarp.all});
@@ -84,8 +84,8 @@ extern "C" __global__ void __launch_bounds__(Threads, 4) pass(const __grid_const
       const u64 v30 = t.start + i;
       const u32 v31 = u32(v30);
       u64 v32 = last2Before.value;
-      if (const int i33 = latestBefore(live2, i); i33 >= 0) {
-        const u64 v34 = t.start + i33;
+      if (const int earlier33 = latestBefore(live2, i); earlier33 >= 0) {
+        const u64 v34 = t.start + earlier33;
         v32 = v34;
       }
       const u32 v35 = u32(v32);
