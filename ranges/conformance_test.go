@@ -39,7 +39,7 @@ func TestPromise1ConformsToTheViewsOfCxx23(t *testing.T) {
 	})
 }
 
-const parts = 13
+const parts = 39
 
 func (c conformanceCase) check(t *testing.T, w way) {
 	input := c.Elements()

@@ -31,14 +31,14 @@ func check(f *Func, fn reflect.Value) {
 	}
 }
 
-// Audit compares f with its closure fn on so many more arguments, for tests. Unlike
-// the check that every lift has had, it calls fn where that panics too.
-func (f *Func) Audit(fn any, count int) error {
+// Audit compares f with its closure fn on so many more arguments, for tests. With
+// panicsToo, fn must also panic wherever f faults, which some of package math doesn't.
+func (f *Func) Audit(fn any, count int, panicsToo bool) error {
 	captured, ok := f.Captured(fn)
 	if !ok || !packAll(captured) {
 		return errors.New("the lift doesn't fit its own closure")
 	}
-	return newTrials(f.IR, captured, reflect.ValueOf(fn)).run(count, true)
+	return newTrials(f.IR, captured, reflect.ValueOf(fn)).run(count, panicsToo)
 }
 
 // packAll makes the tables that are made on demand, and reports whether it could.

@@ -21,7 +21,7 @@ func mustLift(t *testing.T, fn any) *Func {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := f.Audit(fn, 300); err != nil {
+	if err := f.Audit(fn, 300, true); err != nil {
 		t.Fatalf("%v in\n%v", err, f.IR)
 	}
 	return f

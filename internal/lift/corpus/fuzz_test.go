@@ -96,7 +96,7 @@ func audit(t *testing.T, s specimen) {
 	f, err := lift.Of(s.fn)
 	if err != nil {
 		refused(t, fmt.Errorf("seed %d: %w", s.seed, err))
-	} else if err := f.Audit(s.fn, 150); err != nil {
+	} else if err := f.Audit(s.fn, 150, true); err != nil {
 		t.Errorf("seed %d: %v in\n%s", s.seed, err, s.text)
 	}
 }

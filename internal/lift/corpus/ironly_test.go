@@ -38,7 +38,7 @@ func tryAll(t *testing.T, percent int, callbacks []callback) {
 	for i, c := range callbacks {
 		f, err := lift.Of(c.fn)
 		if err == nil {
-			lifted, err = lifted+1, f.Audit(c.fn, 200)
+			lifted, err = lifted+1, f.Audit(c.fn, 200, false)
 		} else if !strings.Contains(err.Error(), "please report this") {
 			continue
 		}
