@@ -7,15 +7,17 @@ import (
 
 // Primitives returns q as a planner takes it, or the first bad argument in it.
 func (q *Query) Primitives() (prim.Query, error) {
-	return prim.Query{Terminal: &q.Stage, Lower: func(pb prim.Builder) []*prim.Node {
-		b := &builder{pb, map[*prim.Stage]int{}, map[*Range]*prim.Node{}, map[*Groups]groups{}}
-		for _, s := range q.Upstream() {
-			for _, in := range s.Inputs {
-				b.uses[in]++
-			}
+	return prim.Query{Terminal: &q.Stage, Lower: q.lowerAll}, q.err
+}
+
+func (q *Query) lowerAll(pb prim.Builder) []*prim.Node {
+	b := &builder{pb, map[*prim.Stage]int{}, map[*Range]*prim.Node{}, map[*Groups]groups{}}
+	for _, s := range q.Upstream() {
+		for _, in := range s.Inputs {
+			b.uses[in]++
 		}
-		return b.query(q)
-	}}, q.err
+	}
+	return b.query(q)
 }
 
 // A builder lowers each stage of a pipeline once, however many use it.

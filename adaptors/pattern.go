@@ -1,7 +1,7 @@
 package adaptors
 
 import (
-	"unsafe"
+	"reflect"
 
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
@@ -11,16 +11,39 @@ const (
 	maxUnrolledPattern = 64 // a longer one is compared by a Go loop
 )
 
-// occurrences holds on the lanes of x at which pattern ends. It may store x first.
-func occurrences[T any](b *builder, x *prim.Node, pattern []T, equal *prim.Func) (_, found *prim.Node) {
-	m := len(pattern)
-	is := func(v, guard *prim.Node, i int) *prim.Node {
-		return b.Map(equal, guard, v, b.Value(x.Type, unsafe.Pointer(&pattern[i])))
-	}
+// A Pattern is a sequence of elements to look for.
+type Pattern struct {
+	elements reflect.Value // a slice
+	window   *prim.Type    // its type
+	equal    *prim.Func    // of two elements
+	fills    *prim.Func    // of a window, which is empty or as long as the pattern
+}
+
+// PatternOf returns a copy of elements as a Pattern.
+func PatternOf[T any](elements []T) Pattern {
+	pattern := append([]T(nil), elements...)
+	return Pattern{reflect.ValueOf(pattern), prim.TypeOf[[]T](), prim.Equal[T](), prim.Builtin(prim.Func1(func(window []T) bool {
+		for i := range window {
+			if any(window[i]) != any(pattern[i]) {
+				return false
+			}
+		}
+		return len(window) > 0
+	}))}
+}
+
+// matches holds where x is element i of p.
+func (b *builder) matches(x, guard *prim.Node, p Pattern, i int) *prim.Node {
+	return b.Map(p.equal, guard, x, b.Value(x.Type, p.elements.Index(i).Addr().UnsafePointer()))
+}
+
+// occurrences holds on the lanes of x at which p ends. It may store x first.
+func (b *builder) occurrences(x *prim.Node, p Pattern) (_, found *prim.Node) {
+	m := p.elements.Len()
 	if !x.Indexable() && m <= maxCarriedPattern {
-		found = is(x, nil, 0)
+		found = b.matches(x, nil, p, 0)
 		for i := 1; i < m; i++ {
-			found = b.And(b.Prev(found), is(x, nil, i))
+			found = b.And(b.Prev(found), b.matches(x, nil, p, i))
 		}
 		return x, found
 	}
@@ -29,38 +52,31 @@ func occurrences[T any](b *builder, x *prim.Node, pattern []T, equal *prim.Func)
 	start := b.Sub(b.Rank(x.Domain), b.Lit(m-1))
 	fits := b.Less(b.Lit(m-2), b.Rank(x.Domain))
 	if m > maxUnrolledPattern {
-		matches := prim.Builtin(prim.Func1(func(window []T) bool {
-			for i := range window {
-				if any(window[i]) != any(pattern[i]) {
-					return false
-				}
-			}
-			return len(window) > 0
-		}))
 		windows := prim.Spans{Elements: x, Start: start, Size: b.Select(fits, b.Lit(m), b.Lit(0))}
-		return x, b.MapGroups(matches, prim.TypeOf[[]T](), windows)
+		return x, b.MapGroups(p.fills, p.window, windows)
 	}
 	found = fits
 	for i := range m {
-		found = b.And(found, is(b.Gather(x, b.Add(start, b.Lit(i)), fits), fits, i))
+		found = b.And(found, b.matches(b.Gather(x, b.Add(start, b.Lit(i)), fits), fits, p, i))
 	}
 	return x, found
 }
 
-// overlapsItself reports whether two occurrences of pattern can share an
-// element, which they can if it ends as it begins.
-func overlapsItself[T any](pattern []T) bool {
-	border := make([]int, len(pattern)) // of each prefix, as in Knuth, Morris and Pratt's search
-	for i := 1; i < len(pattern); i++ {
+// overlapsItself reports whether two occurrences of p can share an element,
+// which they can if it ends as it begins.
+func (p Pattern) overlapsItself() bool {
+	same := func(i, j int) bool { return p.elements.Index(i).Interface() == p.elements.Index(j).Interface() }
+	border := make([]int, p.elements.Len()) // of each prefix, as in Knuth, Morris and Pratt's search
+	for i := 1; i < len(border); i++ {
 		n := border[i-1]
-		for n > 0 && any(pattern[i]) != any(pattern[n]) {
+		for n > 0 && !same(i, n) {
 			n = border[n-1]
 		}
-		if any(pattern[i]) == any(pattern[n]) {
+		if same(i, n) {
 			border[i] = n + 1
 		}
 	}
-	return border[len(pattern)-1] > 0
+	return border[len(border)-1] > 0
 }
 
 // leftmost holds for the occurrences that a search from the left takes: those

@@ -1,33 +1,26 @@
 package adaptors
 
-import (
-	"reflect"
-	"slices"
-	"unsafe"
+import "github.com/rangefuse/rangefuse/internal/prim"
 
-	"github.com/rangefuse/rangefuse/internal/prim"
-)
-
-// Split cuts at each occurrence of pattern and drops it, as std::views::split
+// Split cuts at each occurrence of p and drops it, as std::views::split
 // does: a,,b, by a comma is a, an empty group, b and an empty group. An empty
 // range has no groups, and an empty pattern cuts between all elements.
-func Split[T any](call prim.Call, in *Range, pattern []T) *Groups {
+func Split(call prim.Call, in *Range, p Pattern) *Groups {
 	s := newStage(call, prim.Discovered, in.stage).require(in.elem.Go.Comparable(), "%v isn't comparable", in.elem.Go)
-	pattern = slices.Clone(pattern)
-	for i := range pattern {
-		s.require(reflect.ValueOf(&pattern[i]).Elem().Comparable(), "element %d of the pattern isn't comparable", i)
+	m := p.elements.Len()
+	for i := range m {
+		s.require(p.elements.Index(i).Comparable(), "element %d of the pattern isn't comparable", i)
 	}
-	if len(pattern) == 0 {
+	if m == 0 {
 		return s.cuts(in.elem, Chunk(call, in, 1).lower)
 	}
-	equal := prim.Equal[T]()
 	return s.cuts(in.elem, func(b *builder, _ bool) groups {
 		x := b.elements(in)
-		if len(pattern) > 1 {
-			x, found := occurrences(b, x, pattern, equal)
-			return b.splitLong(x, found, len(pattern), overlapsItself(pattern))
+		if m > 1 {
+			x, found := b.occurrences(x, p)
+			return b.splitLong(x, found, m, p.overlapsItself())
 		}
-		return b.split(x, b.Map(equal, nil, x, b.Value(x.Type, unsafe.Pointer(&pattern[0]))))
+		return b.split(x, b.matches(x, nil, p, 0))
 	})
 }
 

@@ -27,10 +27,10 @@ func TestPromise1ConformsToTheViewsOfCxx23(t *testing.T) {
 				for i := part; i < len(cases); i += parts {
 					c := conformanceCase{Case: cases[i]}
 					w := way{c.Name, w.strictly().opts}
-					if !testing.Short() || i%10 == 0 {
+					if i%orIfShort(1, 10) == 0 {
 						c.check(t, w)
 					}
-					if c.streamed = true; i%10 == 5 || *exhaustive {
+					if c.streamed = true; i%orIfShort(10, 50) == 5 || *exhaustive {
 						c.check(t, w)
 					}
 				}

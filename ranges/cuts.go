@@ -28,7 +28,7 @@ func (r Range[T]) ChunkBy(together func(prev, next T) bool) Groups[T] {
 // counts. An empty pattern cuts between all elements, and unlike strings.Split
 // an empty range has no groups. It is an error if T isn't comparable.
 func (r Range[T]) Split(pattern ...T) Groups[T] {
-	return Groups[T]{adaptors.Split(prim.Called("Split"), r.in(), pattern)}
+	return Groups[T]{adaptors.Split(prim.Called("Split"), r.in(), adaptors.PatternOf(pattern))}
 }
 
 // SplitFunc is [Range.Split] at each element for which isDelimiter is true.

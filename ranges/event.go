@@ -31,6 +31,9 @@ func (q Query[R]) Start(ctx context.Context, opts ...Option) *Event[R] {
 
 var errGoexit = errors.New("ranges: a func called runtime.Goexit")
 
+// start would be compiled again for each type of result, if it were inlined.
+//
+//go:noinline
 func (q *query) start(ctx context.Context, opts []Option, done chan<- struct{}, finish func([]exec.Result, error)) {
 	opts, claim := slices.Clone(opts), q.claim()
 	go func() {

@@ -133,7 +133,7 @@ func TestHazardAPanicInAWorker(t *testing.T) {
 	q := ranges.Sum(ranges.Iota(-1_000_000, 1_000_001).Transform(func(x int) int { return 1e9 / x }))
 	t.Run("ways", func(t *testing.T) {
 		eachWay(t, func(t *testing.T, w way) {
-			for range 20 {
+			for range orIfShort(20, 2) {
 				if _, ok := errors.AsType[*ranges.PanicError](expectError(t, w.strictly(), q, nil, "divide by zero")); !ok {
 					t.Fatal("the error is no PanicError")
 				}

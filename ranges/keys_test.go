@@ -28,23 +28,23 @@ func reducedByKey[K comparable, V any](keys []K, value func(i int) V, op func(V,
 	return out
 }
 
-// A linear is the map from x to scale*x + shift. Composing them doesn't commute.
-type linear struct{ scale, shift uint32 }
+// linearAt returns a map from x to scale*x + shift, with the scale in its upper
+// half. An int spares the compiler a whole Range type for each kind of key.
+func linearAt(i int) int { return (2*i+3)<<32 | i }
 
-func linearAt(i int) linear { return linear{uint32(2*i + 3), uint32(i)} }
-
-func (f linear) then(g linear) linear { return linear{f.scale * g.scale, f.shift*g.scale + g.shift} }
+// compose is associative on such maps, and doesn't commute.
+func compose(f, g int) int { return (f>>32)*(g>>32)<<32 | int(uint32(f*(g>>32)+g)) }
 
 func talliesOf[K comparable](t *testing.T, name string, draw func(*rand.Rand) K) {
 	t.Run(name, func(t *testing.T) {
 		t.Parallel()
 		for _, n := range []int{0, 1, 65, 9001} {
 			keys := drawn(n, draw)
-			counts, folds := reducedByKey(keys, func(int) int { return 1 }, ranges.Add), reducedByKey(keys, linearAt, linear.then)
-			key, value := func(p ranges.Pair[int, K]) K { return p.Second }, func(p ranges.Pair[int, K]) linear { return linearAt(p.First) }
+			counts, folds := reducedByKey(keys, func(int) int { return 1 }, ranges.Add), reducedByKey(keys, linearAt, compose)
+			key, value := func(p ranges.Pair[K, int]) K { return p.First }, func(p ranges.Pair[K, int]) int { return linearAt(p.Second) }
 			eachWay(t, func(t *testing.T, w way) {
 				expectSame(t, w, ranges.CountBy(ranges.From(keys), itself), counts)
-				expectSame(t, w, ranges.ReduceByKey(ranges.Enumerate(ranges.From(keys)), key, value, linear.then), folds)
+				expectSame(t, w, ranges.ReduceByKey(ranges.Zip(ranges.From(keys), ranges.Iota(0, n)), key, value, compose), folds)
 			})
 		}
 	})

@@ -70,7 +70,7 @@ func TestTheseTakeOnePass(t *testing.T) {
 
 func TestRunLengthDecodingTakesZerosAndOneHugeCount(t *testing.T) {
 	counts := tabulate(5000, func(i int) int { return i % 3 })
-	counts[2500] = 3_000_000
+	counts[2500] = orIfShort(3_000_000, 200_000)
 	var want []int32
 	for i, n := range counts {
 		for range n {

@@ -22,6 +22,7 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
+	debug.SetGCPercent(300) // most of these tests' time goes to compiling kernels, which leaves much garbage
 	os.Exit(m.Run())
 }
 

@@ -232,6 +232,9 @@ func TestPromise3FloatsOfAStreamDoNotDependOnItsReads(t *testing.T) {
 
 func TestPromise11AStreamTakesAFewBlocksOfMemory(t *testing.T) {
 	const line, times = "some words, and more\r\n", 6000
+	if testing.Short() {
+		t.Skip("it runs thousands of blocks")
+	}
 	eachWay(t, func(t *testing.T, w way) {
 		w.opts = append(slices.Clone(w.opts), ranges.Tiles(256), ranges.MemoryLimit(times*len(line)))
 		stream := func() ranges.Range[byte] {

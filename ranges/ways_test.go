@@ -75,10 +75,11 @@ func eachWay(t *testing.T, test func(*testing.T, way)) {
 	onTarget("cpu", func(*testing.T) ranges.Target { return cpu.Device{} })
 	onTarget("gpu", func(t *testing.T) ranges.Target { return gputest.Device(t) })
 	ways := []way{
-		{"1 worker", on(cpu.Device{Workers: 1})},
 		{"7 workers, tiny tiles", on(cpu.Device{Workers: 7}, ranges.Tiles(64))},
 		{"Go loops", on(cpu.Device{Workers: 2, MaxISA: cpu.GoLoops})},
-		{"Go loops, naive", on(cpu.Device{MaxISA: cpu.GoLoops}, ranges.Naive())},
+	}
+	if !testing.Short() {
+		ways = append(ways, way{"1 worker", on(cpu.Device{Workers: 1})}, way{"Go loops, naive", on(cpu.Device{MaxISA: cpu.GoLoops}, ranges.Naive())})
 	}
 	if cpuid.CPU.Has(cpuid.AVX512F) {
 		ways = append(ways, way{"AVX2", on(cpu.Device{MaxISA: cpu.AVX2})})
@@ -92,6 +93,14 @@ func eachWay(t *testing.T, test func(*testing.T, way)) {
 	for _, w := range ways {
 		run(w.name, func(*testing.T) []ranges.Option { return w.opts })
 	}
+}
+
+// orIfShort returns n, or with -short its stand-in, which suits the race detector and an emulator.
+func orIfShort(n, short int) int {
+	if testing.Short() {
+		return short
+	}
+	return n
 }
 
 // compilingToo returns the CPU, made to compile the CUDA of each kernel that it is given.

@@ -5,7 +5,10 @@ import "github.com/rangefuse/rangefuse/internal/ir"
 // Equal returns == on T, which must be comparable. The compiler can't know
 // that, so the Go func goes through interfaces, and its IR is written here.
 func Equal[T any]() *Func {
-	f, t := Builtin(Func2(func(a, b T) bool { return any(a) == any(b) })), TypeOf[T]()
+	return equality(Builtin(Func2(func(a, b T) bool { return any(a) == any(b) })), TypeOf[T]())
+}
+
+func equality(f *Func, t *Type) *Func {
 	if !t.Flat {
 		return f
 	}
