@@ -4,3 +4,6 @@ linters:
   enable: [errorlint, misspell, nolintlint, unconvert, unparam, wastedassign]
   exclusions:
     presets: [std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -127,7 +127,7 @@ func TestPromise9WhatMemoryCannotHoldIsErrTooLarge(t *testing.T) {
 func TestPromise8APanicNamesItsStageAndSite(t *testing.T) {
 	q, at := ranges.Sum(ranges.Iota(-200_000, 200_000).Transform(func(x int) int { return 1e9 / x })), site()
 	eachWay(t, func(t *testing.T, w way) {
-		err := expectError(t, w.strictly(), q, nil, "divide by zero")
+		err := errorOf(t, w.strictly(), q, nil, "divide by zero")
 		p, isPanic := errors.AsType[*ranges.PanicError](err)
 		if _, isRuntime := errors.AsType[runtime.Error](err); !isPanic || !isRuntime || p.Stage != "Transform" || p.Site != at {
 			t.Errorf("got %#v, want a runtime.Error in Transform at %s", err, at)
@@ -191,7 +191,7 @@ func TestPromise8TryTransformEndsWithTheEarliestError(t *testing.T) {
 		return -x, nil
 	})
 	eachWay(t, func(t *testing.T, w way) {
-		err := expectError(t, w, r.Collect(), io.ErrUnexpectedEOF, "TryTransform", "element 9999:")
+		err := errorOf(t, w, r.Collect(), io.ErrUnexpectedEOF, "TryTransform", "element 9999:")
 		if _, ok := errors.AsType[*ranges.PanicError](err); ok {
 			t.Errorf("%v is a panic", err)
 		}

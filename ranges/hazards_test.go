@@ -134,7 +134,7 @@ func TestHazardAPanicInAWorker(t *testing.T) {
 	t.Run("ways", func(t *testing.T) {
 		eachWay(t, func(t *testing.T, w way) {
 			for range orIfShort(20, 2) {
-				if _, ok := errors.AsType[*ranges.PanicError](expectError(t, w.strictly(), q, nil, "divide by zero")); !ok {
+				if _, ok := errors.AsType[*ranges.PanicError](errorOf(t, w.strictly(), q, nil, "divide by zero")); !ok {
 					t.Fatal("the error is no PanicError")
 				}
 			}

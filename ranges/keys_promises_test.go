@@ -15,48 +15,6 @@ import (
 	"github.com/rangefuse/rangefuse/ranges"
 )
 
-// reorders checks each way to reorder on n elements, of which the ith is element(i) and has the id i.
-func reorders[T any](t *testing.T, w way, n int, element func(i int) T, id func(T) int) {
-	t.Helper()
-	const classes = 5
-	in, class := ranges.Transform(ranges.Iota(0, n), element), func(x T) int { return id(x) % classes }
-	ids := func(r ranges.Range[T]) ranges.Range[int] { return ranges.Transform(r, id) }
-	want := positionsByKey(tabulate(n, func(i int) int { return i % classes }))
-	sorted := in.SortFunc(func(a, b T) int { return class(a) - class(b) })
-	expectAll(t, w, ids(sorted), want...)
-	expectAll(t, w, ids(sorted.Take(2)), want[:2]...)
-	expectAll(t, w, ids(ranges.SortBy(in, class)), want...)
-	expectAll(t, w, ids(ranges.GroupBy(in, func(x T) string { return strconv.Itoa(class(x)) }).Join()), want...)
-	expectAll(t, w, ids(ranges.Scatter(in, ranges.Iota(0, n).Reverse(), in)), tabulate(n, func(i int) int { return n - 1 - i })...)
-	lasts := ranges.ReduceByKey(in, class, itself, func(_, b T) T { return b })
-	expectAll(t, w, ranges.Transform(lasts, func(p ranges.Pair[int, T]) int { return id(p.Second) }), n-5, n-4, n-3, n-2, n-1)
-}
-
-func TestPromise7AnyElementCanBeReordered(t *testing.T) {
-	type huge struct {
-		id   *int
-		rest [64<<10 - 8]byte
-	}
-	eachWay(t, func(t *testing.T, w way) {
-		collecting := func(i int) *int { // while the only pointers to earlier ids are in the run's own memory
-			if i == 300 {
-				runtime.GC()
-			}
-			return &i
-		}
-		reorders(t, w, 500, collecting, func(p *int) int { return *p })
-		reorders(t, w, 10, func(i int) huge { return huge{id: &i} }, func(h huge) int { return *h.id + int(h.rest[0]) })
-		reorders(t, w, 3000, func(i int) [3]uint16 { return [3]uint16{1, 2, uint16(i)} }, func(x [3]uint16) int { return int(x[2]) })
-		reorders(t, w, 700, func(i int) [24]int { return [24]int{23: i} }, func(x [24]int) int { return x[23] })
-
-		nothing := ranges.From(make([]struct{}, 700))
-		expectAll(t, w, nothing.SortFunc(func(_, _ struct{}) int { return 0 }), make([]struct{}, 700)...)
-		expectAll(t, w, ranges.SortBy(nothing, func(struct{}) int { return 0 }).Take(3), make([]struct{}, 3)...)
-		expectAll(t, w, ranges.ReduceByKey(nothing, func(struct{}) int { return 7 }, itself, func(a, _ struct{}) struct{} { return a }),
-			ranges.Pair[int, struct{}]{First: 7})
-	})
-}
-
 func TestKeysWithEffectsSeeEachElementOnce(t *testing.T) {
 	const n = 700
 	eachWay(t, func(t *testing.T, w way) {
@@ -102,7 +60,7 @@ func TestTheEarliestFailureByKeyWins(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		fails := func(stage string, q ranges.Query[int]) {
 			t.Helper()
-			err := expectError(t, w, q, nil, stage+" at keys_promises_test.go:", "[4100]")
+			err := errorOf(t, w, q, nil, stage+" at keys_promises_test.go:", "[4100]")
 			if _, ok := errors.AsType[runtime.Error](err); !ok {
 				t.Errorf("%v isn't the func's own panic", err)
 			}

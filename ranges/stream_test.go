@@ -170,7 +170,10 @@ func TestASlowSourceIsNotWaitedFor(t *testing.T) {
 		}
 	}
 	var got []rune
-	for c := range ranges.Runes(ranges.FromSeq(waits)).Values(t.Context()) {
+	for c, err := range ranges.Runes(ranges.FromSeq(waits)).Values(t.Context()) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		got = append(got, c)
 		seen <- struct{}{}
 	}

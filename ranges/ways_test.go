@@ -166,7 +166,13 @@ func expectAll[T any](t reporter, w way, r ranges.Range[T], want ...T) {
 }
 
 // expectError checks that q fails with an error that wraps target, unless that is nil, and has each of words.
-func expectError[R any](t *testing.T, w way, q ranges.Query[R], target error, words ...string) error {
+func expectError[R any](t *testing.T, w way, q ranges.Query[R], target error, words ...string) {
+	t.Helper()
+	_ = errorOf(t, w, q, target, words...)
+}
+
+// errorOf is expectError, and returns the error.
+func errorOf[R any](t *testing.T, w way, q ranges.Query[R], target error, words ...string) error {
 	t.Helper()
 	got, err := q.Run(context.Background(), w.opts...)
 	if err == nil || target != nil && !errors.Is(err, target) {

@@ -51,7 +51,7 @@ func TestMemoryIsSharedBothWays(t *testing.T) {
 
 	other, err := cu.Device(0).MakeContext(cu.SchedAuto)
 	check(t, err)
-	defer other.Destroy()
+	defer func() { check(t, other.Destroy()) }()
 	theirs, err = cu.MemAlloc(16)
 	check(t, err)
 	if _, err := gorgonia.Wrap[int32](d, theirs, 4); err == nil || !strings.Contains(err.Error(), "primary context") {

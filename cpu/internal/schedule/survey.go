@@ -16,9 +16,10 @@ func (b *builder) survey() {
 		if s := b.asSlice(d); s != nil {
 			b.slices[d], b.dense[d], b.dense[open(d.Parent)] = s, true, true
 		}
-		if d.Kind == kernel.Filter {
+		switch d.Kind {
+		case kernel.Filter:
 			roots = append(roots, d.Keep)
-		} else if d.Kind == kernel.Expand {
+		case kernel.Expand:
 			roots = append(roots, d.Count)
 		}
 	}

@@ -13,9 +13,9 @@ import (
 // everyMethod has each method, and each branch that a type takes in its CUDA.
 func everyMethod() []*kernel.Algorithm {
 	type mixed struct {
-		a bool
+		A bool
 		_ int16
-		b complex64
+		B complex64
 	}
 	return []*kernel.Algorithm{
 		of[uint32, uint32](kernel.RadixSort), of[int8, int8](kernel.RadixSort), of[float64, int64](kernel.RadixOrder),

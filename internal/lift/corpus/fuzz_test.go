@@ -35,6 +35,8 @@ type specimen struct {
 var fuzzed []specimen
 
 // These are what specimens take and give in a pipeline.
+//
+//nolint:unused // only the generated file uses them
 type (
 	record struct {
 		a int8
@@ -55,6 +57,8 @@ type (
 )
 
 // inputFrom makes up a func's other arguments from its slice.
+//
+//nolint:unused // the same
 func inputFrom[T int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64 | int | float32 | float64](w []T) (in input) {
 	if len(w) == 0 {
 		return in

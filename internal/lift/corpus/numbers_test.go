@@ -278,7 +278,7 @@ var floats = []callback{
 	two(func(got, want float64) float64 { d := got - want; return d * d }),
 	two(func(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Max(math.Abs(a), math.Abs(b)) }),
 	two(func(prev, next float64) float64 { return math.Log(next / prev) }),
-	two(func(kg, m float64) float64 { return kg / math.Pow(m, 2) }),
+	two(func(kg, m float64) float64 { return kg / math.Pow(m, 2) }), //nolint:staticcheck // people do write it so
 	two(func(u, v float64) float64 { return math.Sqrt(-2*math.Log(u)) * math.Cos(2*math.Pi*v) }).upTo(1),
 	two(func(a, b float64) float64 { m := max(a, b); return m + math.Log(math.Exp(a-m)+math.Exp(b-m)) }),
 	two(func(spot, strike float64) float64 {
