@@ -134,10 +134,20 @@ func TestAFailurePastWhereOneMachineStopsIsDiscarded(t *testing.T) {
 func TestAFileThatHasShrunkIsAnError(t *testing.T) {
 	trial := newTrial(t)
 	name := trial.file([]byte("to be or not"))
-	_, err := meanLengthOf.Reduce(t.Context(), trial.scope, Text(name), none{})
+	j, err := newJob(t.Context(), trial.scope, meanLengthOf.recipe, Text(name).source(), new(none), false)
+	trial.must(err)
+	_, err = j.reduce()
 	trial.must(err)
 	trial.must(os.Truncate(name, 5))
-	if err := trial.try(); !strings.Contains(fmt.Sprint(err), name+" is shorter than the 12 bytes") {
+	if trial.try() == nil {
+		t.Error("the job succeeded")
+	}
+
+	// Prism may go on to the next step, and report how that fails. So ask the step itself.
+	step := &runFn{j.worker}
+	trial.must(step.Setup())
+	err = step.ProcessElement(t.Context(), 0, side(nil), func([]byte) {}, func(int, []byte) {})
+	if !strings.Contains(fmt.Sprint(err), name+" is shorter than the 12 bytes") {
 		t.Errorf("got %v, want an error that names the file", err)
 	}
 }

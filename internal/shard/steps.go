@@ -100,7 +100,7 @@ func (p *Plan) Fold(round, shards int, summaries []Summary, carries Carries) (Ca
 func inOrder(summaries []Summary, shards int) ([]Summary, error) {
 	summaries = oneEach(summaries, func(s Summary) int { return s.Shard })
 	if len(summaries) != shards {
-		return nil, fmt.Errorf("%d of %d shards have reported", len(summaries), shards)
+		return nil, fmt.Errorf("%d of %d shards have reported, so an earlier step has failed: its log has the cause", len(summaries), shards)
 	}
 	return summaries, nil
 }
