@@ -49,13 +49,13 @@ func soak(length time.Duration, seed uint64, out io.Writer) (samples []sample, e
 		defer d.Close()
 		targets = append(targets, d)
 	}
-	if err := pprof.StartCPUProfile(io.Discard); err != nil {
-		return nil, err
-	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	m := newMix(targets)
 	var runs atomic.Int64
 	for tenth := range uint64(10) {
+		if err := pprof.StartCPUProfile(io.Discard); err != nil {
+			return nil, err
+		}
 		ctx, stop := context.WithTimeout(context.Background(), length/10)
 		var all sync.WaitGroup
 		errs := make([]error, goroutines)
@@ -68,6 +68,7 @@ func soak(length time.Duration, seed uint64, out io.Writer) (samples []sample, e
 		}
 		disturb(ctx, rand.New(rand.NewPCG(seed, tenth)))
 		all.Wait()
+		pprof.StopCPUProfile() // which frees the stacks that it has gathered
 		if stop(); errors.Join(errs...) != nil {
 			err = errors.Join(errs...)
 			break
@@ -75,7 +76,6 @@ func soak(length time.Duration, seed uint64, out io.Writer) (samples []sample, e
 		samples = append(samples, takeSample())
 		fmt.Fprintf(out, "%9d runs; %v\n", runs.Load(), samples[tenth])
 	}
-	pprof.StopCPUProfile()
 	return samples, errors.Join(err, goleak.Find(before))
 }
 

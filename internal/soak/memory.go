@@ -43,8 +43,8 @@ func flat(samples []sample) error {
 	for _, s := range samples[:len(samples)/2] {
 		most = sample{max(most.heap, s.heap), max(most.code, s.code)}
 	}
-	// A cache of two generations swings between half full and full.
-	if last := samples[len(samples)-1]; last.heap > 2*most.heap || last.code > 2*most.code {
+	// Code is in a cache of two generations, which swings between half full and full.
+	if last := samples[len(samples)-1]; last.heap > most.heap*13/10 || last.code > most.code*3/2 {
 		return fmt.Errorf("memory grew from %v to %v", most, last)
 	}
 	return nil

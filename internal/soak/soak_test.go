@@ -12,7 +12,12 @@ func TestAShortSoakGivesRightResultsAndLeaksNoGoroutine(t *testing.T) {
 }
 
 func TestMemoryThatKeepsGrowingIsNoticed(t *testing.T) {
-	if flat([]sample{{10, 4}, {12, 8}, {11, 5}, {13, 9}}) != nil || flat([]sample{{10, 1}, {10, 2}, {10, 3}, {10, 5}}) == nil {
-		t.Error("a swing was taken for growth, or growth for a swing")
+	if err := flat([]sample{{10, 4}, {12, 8}, {11, 5}, {13, 9}}); err != nil {
+		t.Errorf("a swing was taken for growth: %v", err)
+	}
+	for _, steady := range [][]sample{{{10, 1}, {10, 2}, {10, 3}, {10, 4}}, {{10, 4}, {13, 4}, {16, 4}, {19, 4}}} {
+		if flat(steady) == nil {
+			t.Errorf("%v was taken for a swing", steady)
+		}
 	}
 }
