@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/apache/beam/sdks/v2 v2.78.0
-	github.com/rangefuse/rangefuse v0.0.0-20261226121232-834db68986e0
+	github.com/rangefuse/rangefuse v0.0.0-20261226213152-f92ef5d13a33
 )
 
 require (
