@@ -14,28 +14,25 @@ import (
 //
 //go:noinline
 func HashJoin[K comparable](call prim.Call, left, right *Range, leftKey, rightKey, pair *prim.Func) *Range {
-	return hashJoin(call, left, right, leftKey, rightKey, pair, tables.NumberKeys(tables.KeysOf[K]()))
+	return hashJoin(call, left, right, leftKey, rightKey, pair, indexing(tables.KeysOf[K]()))
 }
 
-func hashJoin(call prim.Call, left, right *Range, leftKey, rightKey, pair *prim.Func, table prim.Algorithm) *Range {
-	outer, probe := reflect.TypeOf(pair.Value).NumIn() == 3, tables.Probe()
+func hashJoin(call prim.Call, left, right *Range, leftKey, rightKey, pair *prim.Func, index indexer) *Range {
+	outer := reflect.TypeOf(pair.Value).NumIn() == 3
 	repeats := new(atomic.Bool) // a run has found a key twice in right
 	s := newStage(call, prim.Discovered, left.stage, right.stage).calling(leftKey, rightKey)
 	return s.yields(pair.Out, func(b *builder) *prim.Node {
 		y := b.elements(right)
-		numbers := b.Apply(table, []*prim.Node{b.Map(rightKey, nil, y)}, nil, prim.Int)[0]
-		built, _ := numbers.InMemory()
-		keys := b.Built(prim.Int, built)
-
+		keys := index(b, b.Map(rightKey, nil, y))
 		x := b.elements(left)
-		number := b.Map(probe, nil, b.Built(prim.TypeOf[*tables.Index](), built), b.Map(leftKey, nil, x))
+		number := keys.find(b.Map(leftKey, nil, x))
 		var lanes prim.Selection
 		var at *prim.Node
-		if b.Guess(b.Eq(keys, b.Len(built)), repeats, &right.Stage, rightKey) { // then a key's number is its position
+		if b.Guess(b.Eq(keys.distinct, keys.all), repeats, &right.Stage, rightKey) { // then a key's number is its position
 			lanes = b.Filter(b.Or(b.Less(b.Lit(-1), number), b.Bool(outer)))
 			at = lanes.Pick(number)
 		} else {
-			lanes, at = matching(b, numbers, keys, number, outer, s.tooLong())
+			lanes, at = matching(b, keys.numbers(), b.Add(keys.distinct, b.Lit(1)), number, outer, s.tooLong())
 		}
 		if !outer {
 			return b.Map(pair, nil, lanes.Pick(x), b.Gather(y, at, nil))

@@ -43,10 +43,12 @@ func DistinctBy[K comparable](call prim.Call, in *Range, key *prim.Func) *Range 
 
 // GroupByKey yields a group for each key, as first seen. It is GroupBy on the keys' numbers.
 func GroupByKey[K comparable](call prim.Call, in *Range, key *prim.Func) *Groups {
-	table := tables.NumberKeys(tables.KeysOf[K]())
-	return groupBy[int](call, in, key, func(b *builder, keys *prim.Node) *prim.Node {
-		return b.Apply(table, []*prim.Node{keys}, nil, prim.Int)[0]
-	})
+	t := tables.KeysOf[K]()
+	index := indexing(t)
+	if t.Floats { // each NaN needs a number of its own
+		index = indexingOnHost(t)
+	}
+	return groupBy[int](call, in, key, func(b *builder, keys *prim.Node) *prim.Node { return index(b, keys).numbers() })
 }
 
 // Histogram yields how often each of 0 to n-1 is in bins.

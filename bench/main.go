@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	suite      = flag.String("suite", "workloads", "what to time: workloads, jobs, everyday, spellings, sweep, unlifted, small, scale, crowded, copies, build or instructions")
+	suite      = flag.String("suite", "workloads", "what to time: workloads, jobs, everyday, spellings, sweep, keys, unlifted, small, scale, crowded, copies, build or instructions")
 	onGPU      = flag.Bool("gpu", false, "run on the GPU, on inputs four times as long that are already there")
 	isa        = flag.String("isa", "any", "the widest instruction set to use: avx512, avx512base, avx2, neon or go")
 	workers    = flag.Int("workers", 0, "goroutines to use; 0 for all cores")
@@ -45,6 +45,7 @@ var suites = map[string]func(m *machine, names []string) error{
 	"workloads": func(m *machine, names []string) error { return compare(m, workloads, names) },
 	"spellings": func(m *machine, names []string) error { return compare(m, spellings(), names) },
 	"sweep":     func(m *machine, names []string) error { return compare(m, sweep(), names) },
+	"keys":      compareKeyed,
 	"jobs":      compareJobs,
 	"everyday":  compareEveryday,
 	"unlifted":  unlifted,

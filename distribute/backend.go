@@ -13,6 +13,9 @@ import (
 // ErrFault is how generated code reports a kernel's Fault.
 var ErrFault = errors.New("a lane faulted in generated code")
 
+// ErrTableFull is how it reports that a kernel's Table has no room for another key.
+var ErrTableFull = errors.New("a hash table is full")
+
 // A Target is a place to run pipelines.
 type Target interface {
 	// Backend fails on a device that is nil, closed or wrongly set up.
@@ -72,12 +75,26 @@ type Batch struct {
 	Last     bool     // To is the root's length, so the lanes of Close domains follow
 	Outputs  []Output // one for each Store; a later batch's may be a larger copy
 
+	Table *Table // for a kernel that has one
+
 	// Counting has stores count on past their Caps. Only the host's generated code is asked to.
 	Counting bool
 
 	// Args, if set, replace those given to Start. Only a device is given them,
 	// and they differ only in where Memory is, which is then aligned to 256.
 	Args []Arg
+}
+
+// A Table says what to do with a kernel's Table, which lasts as long as the execution.
+type Table struct {
+	Room int // the keys that it should be able to hold, if its operator commutes
+
+	// Out is as in a Call.
+	Out func(n int) ([]uintptr, error)
+
+	// Strings is set if the keys have some, and is called after that if there are keys.
+	// The address of each string is its offset in text, which has so many bytes.
+	Strings func(text memory.Block, bytes int) error
 }
 
 // An Output is the memory of a Store. It overlaps nothing that is read. Only

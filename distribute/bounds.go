@@ -12,6 +12,9 @@ type bounds struct {
 	// the position of an element needn't, since that is read only where it hasn't.
 	exact bool
 
+	// past says that the lanes go on past their domain's end, as a Window's do, so that what was known before running doesn't hold.
+	past bool
+
 	found map[*prim.Node]prim.Interval
 }
 
@@ -21,7 +24,9 @@ func (b *bounds) of(n *prim.Node) prim.Interval {
 		if z, ok = b.leaf(n); !ok {
 			z = b.derive(n)
 		}
-		z = z.Intersect(n.Interval())
+		if !b.past {
+			z = z.Intersect(n.Interval())
+		}
 		set(&b.found, n, z)
 	}
 	return z

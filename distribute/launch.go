@@ -18,10 +18,11 @@ type launch struct {
 	lanes value
 	cost  Cost
 
-	device   memory.Device // where its code runs, or nil
-	args     []Arg         // nil for Go loops
-	tables   []*memory.Array
-	transfer *transfer // or nil
+	device   memory.Device   // where its code runs, or nil
+	args     []Arg           // nil for Go loops
+	copies   []*memory.Array // of captured tables
+	transfer *transfer       // or nil
+	table    *Table          // or nil
 }
 
 // launchPass runs p, and tells the job's Probe. If its code faults the real funcs run, so
@@ -33,7 +34,7 @@ func launchPass(r *run, p *Pass, fallBack bool) error {
 		if p.Algorithm != nil {
 			return runAlgorithm(&l)
 		}
-		if err := l.runLanes(fallBack); err != nil || r.Streams {
+		if err := l.runLanes(fallBack); err != nil || r.Streams || l.table != nil {
 			return err
 		}
 		for _, s := range p.Sinks {
@@ -71,10 +72,21 @@ func (l *launch) runLanes(fallBack bool) error {
 	if err := l.ready(); err != nil {
 		return err
 	}
+	tabulates := l.pass.tabulates()
+	if tabulates && !l.followsFailure() {
+		if err := l.tabulate(); !errors.Is(err, ErrFault) || l.pass.Code.Only {
+			return err
+		}
+		l.table = nil
+	} else if tabulates && l.pass.Code.Only {
+		return ErrFault
+	}
 	if err := openSinks(l); err != nil {
 		return err
 	}
-	if code := l.pass.Code; code != nil && code.Calls == nil {
+	if code := l.pass.Code; tabulates {
+		l.forget(l.pass.Outputs())
+	} else if code != nil && code.Calls == nil {
 		err := ErrFault
 		if !l.followsFailure() {
 			err = l.generated()
@@ -152,7 +164,7 @@ func (l *launch) bind(code *Code, arrays []*prim.Array) ([]Arg, error) {
 			a = &l.arrays[p.Array].Array
 		default:
 			args[i].Bits = l.captured[p.Lift][p.Capture].Bits
-			a, err = l.table(p)
+			a, err = l.capturedTable(p)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("ranges: a captured table: %w", err)
@@ -169,8 +181,8 @@ func (l *launch) bind(code *Code, arrays []*prim.Array) ([]Arg, error) {
 	return args, nil
 }
 
-// table returns the captured table that p stands for, or nil if that is a scalar.
-func (l *launch) table(p Param) (*memory.Array, error) {
+// capturedTable returns the captured table that p stands for, or nil if that is a scalar.
+func (l *launch) capturedTable(p Param) (*memory.Array, error) {
 	c := &l.captured[p.Lift][p.Capture]
 	if c.Pack != nil {
 		table, ok := c.Pack(l.budget.Left())
@@ -185,13 +197,13 @@ func (l *launch) table(p Param) (*memory.Array, error) {
 		return nil, nil
 	}
 	a := &memory.Array{Budget: &l.budget, Elem: prim.TypeOf[byte](), Host: unsafe.Pointer(unsafe.SliceData(c.Table)), Len: len(c.Table)}
-	l.tables = append(l.tables, a)
+	l.copies = append(l.copies, a)
 	return a, a.Bring(l.device)
 }
 
 // unbind frees the copies that bind made of tables.
 func (l *launch) unbind() {
-	for _, a := range l.tables {
+	for _, a := range l.copies {
 		a.Free()
 	}
 }
@@ -214,7 +226,7 @@ func (l *launch) execute(e Execution, tile int) error {
 	if err != nil {
 		return err
 	}
-	batch := Batch{Outputs: make([]Output, len(outs))}
+	batch := Batch{Outputs: make([]Output, len(outs)), Table: l.table}
 	for {
 		batch.From, batch.To = batch.To, l.lanes.int
 		if err := outs.makeRoom(l, &batch, tile); err != nil {
@@ -245,7 +257,9 @@ func (l *launch) execute(e Execution, tile int) error {
 			l.setTotal(l.pass.Totals[i], total, cutoff{err: failed})
 		}
 		for _, s := range l.pass.Sinks {
-			l.feedings[s.Algorithm].failed = failed
+			if l.table == nil {
+				l.feedings[s.Algorithm].failed = failed
+			}
 		}
 		if err := outs.record(progress, failed); err != nil || progress.Finished || failed != nil {
 			outs.finish()

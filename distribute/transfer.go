@@ -79,12 +79,18 @@ func newTransfer(l *launch) *transfer {
 // That is all of a, unless the pass's index maps say otherwise.
 func (t *transfer) reach(a *prim.Array, from, to int) (first, end int) {
 	const halo = 2 // a lane may compute the previous lane's values again
-	b := bounds{exact: true, leaf: func(n *prim.Node) (prim.Interval, bool) {
+	ahead := 0
+	for _, n := range t.l.pass.Nodes {
+		if n.Op == prim.Window {
+			ahead = max(ahead, n.Width)
+		}
+	}
+	b := bounds{exact: true, past: ahead > 0, leaf: func(n *prim.Node) (prim.Interval, bool) {
 		if n.Domain == nil {
 			v, ok := t.l.evaluate(n)
 			return prim.Interval{Lo: v.int, Hi: v.int}, ok
 		}
-		return prim.Interval{Lo: max(from-halo, 0), Hi: to}, n.Op == prim.Rank && n.Domain.Kind == prim.Root
+		return prim.Interval{Lo: max(from-halo, 0), Hi: to + ahead}, n.Op == prim.Rank && n.Domain.Kind == prim.Root
 	}}
 	n := t.l.arrays[a].Len
 	first = n

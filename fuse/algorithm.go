@@ -19,7 +19,8 @@ func applyAlgorithm(p *planner, a prim.Algorithm, in []*prim.Node, length *prim.
 		fire(p, copyGroups)
 		why = p.Stage.Name + " copies each group whole, once it knows where that lies"
 	}
-	sinks := isSink(p, &a, in)
+	in = tabulate(p, &a, in)
+	sinks := a.InKernel || isSink(p, &a, in)
 	for i, v := range in {
 		switch a.Checks = a.Checks || v.Checks; {
 		case !sinks:

@@ -60,6 +60,9 @@ func (f *flattener) pass(pass *distribute.Pass) {
 		}
 		k.Totals = append(k.Totals, t)
 	}
+	for _, s := range pass.Sinks {
+		f.table(s)
+	}
 }
 
 func (f *flattener) stops(pass *distribute.Pass) {

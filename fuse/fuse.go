@@ -104,13 +104,14 @@ func round(p *planner, q prim.Query) (*distribute.Plan, error) {
 
 // notes are what one round of planning tells the next.
 type notes struct {
-	storeStage map[*prim.Stage]string // its output goes to memory, and why
-	storeFunc  map[*prim.Func]string  // its results do
-	unfused    map[*prim.Stage]bool   // its pass is too busy for an Expand, a Row or a Sink
-	fallback   bool                   // Go loops must be able to run every pass
-	streams    bool                   // the passes run in batches, on demand
-	speculates bool                   // and some may stall at a lane that isn't needed yet
-	thrifty    bool                   // expressions have been copied so often that they are better stored
+	storeStage  map[*prim.Stage]string // its output goes to memory, and why
+	storeFunc   map[*prim.Func]string  // its results do
+	unfused     map[*prim.Stage]bool   // its pass is too busy for an Expand, a Row or a Sink
+	fallback    bool                   // Go loops must be able to run every pass
+	streams     bool                   // the passes run in batches, on demand
+	speculates  bool                   // and some may stall at a lane that isn't needed yet
+	storesViews bool                   // a device stores where its groups lie, since Go must make strings of them
+	thrifty     bool                   // expressions have been copied so often that they are better stored
 	groupings
 }
 

@@ -35,8 +35,11 @@ func generateAll(p *planner, plan *distribute.Plan) error {
 		} else if repays != nil {
 			pass.Front, pass.Resumable.Batch.Front = nil, nil
 		}
+		if err != nil && slices.ContainsFunc(pass.Nodes, func(n *prim.Node) bool { return n.Func != nil && n.Func.Views }) {
+			p.storeViews()
+		}
 		switch {
-		case err == nil:
+		case err == nil, p.again:
 		case pass.Code == nil && needsCode(pass):
 			p.fallback, p.again = true, true
 		case p.Strict && !errors.As(err, new(byDesign)):

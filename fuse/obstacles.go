@@ -151,9 +151,13 @@ func (in obstacles) on(p *planner, backend distribute.Backend, lanes *distribute
 		}
 	}
 	for _, s := range lanes.Sinks {
-		in = append(in, sinkObstacle(lanes, s))
+		if !s.InKernel || backend.Memory() == nil {
+			in = append(in, sinkObstacle(lanes, s))
+		}
 	}
-	if len(in) > 0 && copiesOutTables(lanes) {
+	if len(in) > 0 && copiesOutTables(lanes) && backend.Memory() != nil {
+		return obstacles{{nil, byDesign{in[0].err}}}
+	} else if len(in) > 0 && copiesOutTables(lanes) {
 		in = append(in, obstacle{nil, byDesign{in[0].err}})
 	}
 	return in

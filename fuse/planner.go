@@ -15,7 +15,8 @@ type planner struct {
 	distribute.Settings
 	*lifts
 	*notes
-	again bool // the notes have grown
+	again  bool // the notes have grown
+	viewed bool // it has hoped that a device can use the strings that it finds
 
 	ctx    context.Context
 	stages []*prim.Stage
@@ -249,3 +250,6 @@ func (p *planner) FusesOnCPU() bool {
 
 // OnDevice implements prim.Planner.
 func (p *planner) OnDevice() bool { return p.Target.Memory() != nil }
+
+// InKernels implements prim.Planner.
+func (p *planner) InKernels() bool { return p.OnDevice() && !p.fallback && !p.Settings.Sharded }

@@ -132,6 +132,9 @@ func (r *rewriter) prune() {
 	for _, t := range k.Totals {
 		use(t.Domain, t.Values...)
 	}
+	if t := k.Table; t != nil {
+		use(t.Domain, slices.Concat(t.Key.Values, t.Value.Values)...)
+	}
 	for _, f := range k.Faults {
 		use(f.Domain, f.When)
 	}

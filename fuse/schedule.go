@@ -47,13 +47,16 @@ type slot struct {
 	algorithm  *prim.Algorithm
 }
 
-func (s *scheduler) pass(d *prim.Domain, level int, stage *prim.Stage) *distribute.Pass {
+func (s *scheduler) pass(d *prim.Domain, level int, stage *prim.Stage, sink *prim.Algorithm) *distribute.Pass {
 	key, stops := slot{level: level, root: d.Root()}, stopsAbove(d)
 	if len(stops) > 0 {
 		key.stop = stops[0]
 	}
 	if s.plan.Naive {
 		key.stage = stage
+	}
+	if sink != nil && sink.InKernel { // which takes a kernel to itself
+		key.algorithm = sink
 	}
 	if s.passes[key] == nil {
 		s.passes[key] = &distribute.Pass{Stops: stops}
@@ -86,7 +89,7 @@ func (s *scheduler) node(n *prim.Node) int {
 	}
 	if n.Op == prim.Count || n.Op == prim.Fold {
 		level = max(level, s.floor)
-		pass := s.pass(n.Of, level, n.Stage)
+		pass := s.pass(n.Of, level, n.Stage, nil)
 		pass.Totals = append(pass.Totals, n)
 		level++
 	}
@@ -120,7 +123,7 @@ func (s *scheduler) array(a *prim.Array) int {
 		level = s.algorithm(a.By)
 	} else {
 		level = max(s.node(a.Of), s.node(a.At), s.node(a.Size), s.floor)
-		pass := s.pass(a.Of.Domain, level, a.Stage)
+		pass := s.pass(a.Of.Domain, level, a.Stage, nil)
 		pass.Stores = append(pass.Stores, a)
 		level++
 	}
@@ -141,7 +144,7 @@ func (s *scheduler) algorithm(a *prim.Algorithm) int {
 		level = max(level, s.array(in))
 	}
 	if a.Lanes != nil {
-		pass := s.pass(a.Lanes[0].Domain, level, a.Stage)
+		pass := s.pass(a.Lanes[0].Domain, level, a.Stage, a)
 		pass.Sinks = append(pass.Sinks, distribute.Sink{Algorithm: a, Lanes: a.Lanes})
 	} else {
 		key := slot{level: level, algorithm: a}

@@ -75,11 +75,7 @@ func describeOperator(p *planner, plan *distribute.Plan, op *prim.Func) {
 	}
 	f := flattener{Builder: kernel.NewBuilder(""), lifts: p.lifts, captures: map[*distribute.Lift][]*ir.Value{}}
 	flat, known := f.operator(op), &distribute.Operator{Regroups: g.Is == prim.Free || g.UnlessNaN}
-	commutes := known.Regroups && op.Out.Flat && flat.Identity != nil
-	for i := range flat.Identity {
-		commutes = commutes && flat.AnyOrder(i)
-	}
-	if commutes {
+	if known.Regroups && op.Out.Flat && flat.Commutes() {
 		known.Identity = op.Out.FromBits(flat.Identity)
 	}
 	if op.Out.Flat && p.Host.Generates() && !p.LoopsOnly && !readsMemory(lift.IR) && !slices.ContainsFunc(f.Kernel.Params, func(p *kernel.Param) bool { return p.Memory }) {

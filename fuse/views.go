@@ -11,7 +11,10 @@ import (
 // mapGroups is the planner's MapGroups.
 func mapGroups(p *planner, f *prim.Func, view *prim.Type, g prim.Spans) *prim.Node {
 	g.Elements = g.Elements.Unclosed()
-	if p.Target.Memory() != nil && (f.Clones || f.Views || f.Lend != nil) && (!g.Start.Indexable() || !g.Size.Indexable()) {
+	found := p.Target.Memory() != nil && (!g.Start.Indexable() || !g.Size.Indexable())
+	strings := f.Views || len(f.Out.Strings) > 0 && p.Lifts(f)
+	p.viewed = p.viewed || found && strings
+	if found && (f.Clones || f.Lend != nil || strings && p.storesViews || f.Views && (p.Naive || p.Settings.Sharded)) {
 		const why = "the device finds the groups, and Go makes strings or slices of them"
 		g.Start = p.Stored(g.Start, why)
 		g.Size = p.Gather(p.Stored(g.Size, why), p.Rank(g.Start.Domain), nil)

@@ -13,15 +13,17 @@ import (
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
-// Windows implements prim.Planner. On a CPU a tile finds its own windows, and reads a little past its end for them.
-// A device can't, and that doesn't pay for very wide ones. Those take two scans.
+// Windows implements prim.Planner. A tile finds its own windows, and reads a little past its end for them.
+// That doesn't pay for very wide ones, which take two scans. On a device so do floats that come in batches, whose rounding would depend on those.
 func (p *planner) Windows(op *prim.Func, x, start, init *prim.Node, width int) *prim.Node {
 	device, free := p.Target.Memory() != nil, p.Regroups(op) && isPlain(p, op)
 	if p.Settings.Sharded || device && !free && p.Lifts(op) {
 		return nil
 	}
-	const columns = 64 // of a window's width, that the tiles under way may hold
-	inTile := !free || !device && !p.Naive && (width <= kernel.MaxWindow || p.LoopsOnly)
+	const columns = 64          // of a window's width, that the tiles under way may hold
+	const sharedWords = 8 << 10 // that a device's tile may hold past its end
+	fits := !device || width*max(x.Type.Size/4, len(x.Type.Fields)) <= sharedWords && !(p.streams && p.rounds(op))
+	inTile := !free || !p.Naive && (width <= kernel.MaxWindow && fits || p.LoopsOnly)
 	if inTile && width > kernel.MaxWindow && !(&memory.Budget{Limit: p.MemoryLimit}).Fits(min(width, math.MaxInt>>24)*columns*min(x.Type.Size+8, 1<<16)) {
 		return nil
 	}

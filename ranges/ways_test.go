@@ -17,7 +17,6 @@ import (
 	"github.com/rangefuse/rangefuse/distribute"
 	"github.com/rangefuse/rangefuse/gpu/cudatest"
 	"github.com/rangefuse/rangefuse/internal/gputest"
-	"github.com/rangefuse/rangefuse/internal/ir"
 	"github.com/rangefuse/rangefuse/internal/kernel"
 	"github.com/rangefuse/rangefuse/internal/prim"
 	"github.com/rangefuse/rangefuse/ranges"
@@ -130,8 +129,7 @@ type compiling struct {
 }
 
 func (c *compiling) Compile(k *kernel.Kernel, tile int) (distribute.Program, error) {
-	isWindow := func(v *ir.Value) bool { _, is := v.Ref.(*kernel.Window); return is }
-	if len(k.Calls) > 0 || slices.ContainsFunc(k.Values(), isWindow) { // which only the host is given
+	if len(k.Calls) > 0 { // which only the host is given
 		return c.Host.Compile(k, tile)
 	}
 	if err := c.cuda(k); err != nil {

@@ -47,6 +47,9 @@ func TestWindowsComposeWithOtherStages(t *testing.T) {
 			})...)
 			expect(t, w, ranges.Max(windows), slices.Max(sums))
 		}
+		expectAll(t, w, ranges.From(slices.Concat(xs[:4990], make([]int, 10))[:4990]).Concat(ranges.From(xs[4990:])).Slide(40).Reduce1(ranges.Add), sums...)
+		expectAll(t, w, ranges.From(xs).Reverse().Slide(40).Reduce1(ranges.Add).Reverse(), sums...)
+		expectAll(t, w, ranges.From(xs[:4970]).Cycle(2).Take(5000).Slide(40).Reduce1(ranges.Add), foldedWindows(slices.Concat(xs[:4970], xs[:30]), 40, ranges.Add)...)
 		expectAll(t, w, ranges.From(words).Slide(40).Reduce1(ranges.Larger), foldedWindows(words, 40, ranges.Larger)...)
 		expectAll(t, w, ranges.FromSeq(naturals).Slide(100).Reduce1(ranges.Add).Take(2), 4950, 5050)
 		expectValues(t, w, ranges.Iota(0, 5000).Transform(failsAt(102, "too late")).Slide(100).Reduce1(ranges.Add).Take(3), []int{4950, 5050, 5150}, nil)

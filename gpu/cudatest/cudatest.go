@@ -17,10 +17,9 @@ var (
 	verdicts sync.Map // a kernel's key to a func() error
 )
 
-// Compiler returns a func that reports whether a kernel's CUDA compiles for
-// sm_90. Kernels with one key are compiled once. It skips the test where NVRTC
-// can't be loaded, or fails it if RANGEFUSE_REQUIRE_NVRTC is 1.
-func Compiler(t testing.TB) func(*kernel.Kernel) error {
+// Checker returns a func that reports whether some CUDA compiles for sm_90. It skips the test
+// where NVRTC can't be loaded, or fails it if RANGEFUSE_REQUIRE_NVRTC is 1.
+func Checker(t testing.TB) func(source string) error {
 	t.Helper()
 	compiler, err := open()
 	if err != nil {
@@ -29,13 +28,20 @@ func Compiler(t testing.TB) func(*kernel.Kernel) error {
 		}
 		t.Skip(err)
 	}
+	return compiler.Check
+}
+
+// Compiler is Checker for kernels. Those with one key are compiled once.
+func Compiler(t testing.TB) func(*kernel.Kernel) error {
+	t.Helper()
+	check := Checker(t)
 	return func(k *kernel.Kernel) error {
 		verdict, _ := verdicts.LoadOrStore(k.Key(), sync.OnceValue(func() error {
 			code, err := emit.Generate(k, emit.H100, emit.Options{})
 			if err != nil {
 				return err
 			}
-			return compiler.Check(code.Source)
+			return check(code.Source)
 		}))
 		return verdict.(func() error)()
 	}

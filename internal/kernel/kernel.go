@@ -23,6 +23,7 @@ type Kernel struct {
 
 	Stores []Store
 	Totals []Total
+	Table  *Table // only on a GPU
 	Faults []Fault
 	Stops  []Stop
 	Calls  []*Call // only on the CPU; Calls[i].Index is i
@@ -118,7 +119,7 @@ type (
 
 	// A *Window is field Imm of a fold by Op, which can't fault, over this lane of Domain, the root, and the next Width-1.
 	// Those may lie past the root's end, where Live holds too. Args are the fields of what each lane
-	// contributes and then a Bool, which is a Fault. They have no Input but Params, Live and Rank. Only a CPU has it.
+	// contributes and then a Bool, which is a Fault. They have no Input but Params, Live and Rank.
 	Window struct {
 		Domain *Domain
 		Width  int
@@ -175,6 +176,18 @@ type Total struct {
 	Values []*ir.Value
 }
 
+// A Table is [ReduceByKey] of the lanes of Domain. A kernel that has one has no Stores, Totals, Expand or Rows.
+// Unless its operator Commutes it has no carries or Windows either, and a target may take only so many keys.
+type Table struct {
+	Domain     *Domain
+	Key, Value Argument // the key has no floats and no blank fields
+	Strings    []int    // where the key's strings lie in it; they lead into Memory
+	Op         *Operator
+
+	// Bins, if set, is an I64 Param or Const that every key is below. The table then gives a [Histogram].
+	Bins *ir.Value
+}
+
 // A Fault spoils the run if When holds on any lane of Domain. The target need
 // only say that there was one: the pass is then run again with the real funcs.
 type Fault struct {
@@ -204,7 +217,7 @@ type Call struct {
 	Otherwise []*ir.Value // or nil for zeros
 }
 
-// An Argument is a value that Go is given.
+// An Argument is a value that Go or a Table is given.
 type Argument struct {
 	Element
 	Values []*ir.Value

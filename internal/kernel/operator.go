@@ -48,3 +48,13 @@ func (op *Operator) AnyOrder(field int) bool {
 	r := op.Func.Results[field]
 	return op.Identity != nil && r.Op != ir.FAdd && r.Op != ir.FMul
 }
+
+// Commutes reports whether all of op's fields may be combined in [Operator.AnyOrder].
+func (op *Operator) Commutes() bool {
+	for field := range op.Identity {
+		if !op.AnyOrder(field) {
+			return false
+		}
+	}
+	return op.Identity != nil
+}

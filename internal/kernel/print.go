@@ -36,6 +36,10 @@ func (k *Kernel) String() string {
 	for _, t := range k.Totals {
 		p.line(fmt.Sprintf("total d%d by %s", t.Domain.Index, p.operator(t.Op)), t.Values...)
 	}
+	if t := k.Table; t != nil {
+		p.line(fmt.Sprintf("table d%d of %v strings %v bins, key", t.Domain.Index, t.Key.Element, t.Strings), append([]*ir.Value{t.Bins}, t.Key.Values...)...)
+		p.line(fmt.Sprintf("\tfolds %v by %s", t.Value.Element, p.operator(t.Op)), t.Value.Values...)
+	}
 	for _, f := range k.Faults {
 		p.line(fmt.Sprintf("fault d%d when", f.Domain.Index), f.When)
 	}

@@ -98,6 +98,11 @@ func (v *verifier) sinks() {
 		}
 		v.require(t.Op != nil || len(t.Values) == 0, "a Total has values but no operator")
 	}
+	if t := v.Table; t != nil && v.has(t.Domain) {
+		v.operator(t.Op, t.Value.Values)
+		v.require(fit(t.Key.Values, t.Key.Fields, t.Key.Size) && fit(t.Value.Values, t.Value.Fields, t.Value.Size), "a Table's values don't fit its rows")
+		v.require(len(v.Stores)+len(v.Totals) == 0 && (t.Bins == nil || isFixed(t.Bins)), "a Table has other sinks beside it, or bins that vary")
+	}
 	for _, f := range v.Faults {
 		v.require(v.has(f.Domain) && is(ir.Bool, f.When), "a Fault has no Bool")
 	}
@@ -168,6 +173,6 @@ func (v *verifier) input(x *ir.Value) error {
 	if !fits {
 		v.require(false, fmt.Sprintf("an Input of %T has the wrong type, arguments or domain", x.Ref))
 	}
-	v.require(v.rowWidth == 0 || !v.carries && len(v.Domains) == 1 && len(v.Totals)+len(v.Calls) == 0, "Rows share a kernel with other domains, carries, totals or calls")
+	v.require(v.rowWidth == 0 || !v.carries && len(v.Domains) == 1 && len(v.Totals)+len(v.Calls) == 0 && v.Table == nil, "Rows share a kernel with other domains, carries, totals or calls")
 	return v.err
 }

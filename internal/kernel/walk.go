@@ -31,6 +31,11 @@ func (k *Kernel) Roots() iter.Seq2[*Domain, **ir.Value] {
 		for _, t := range k.Totals {
 			visitAll(t.Domain, t.Values)
 		}
+		if t := k.Table; t != nil {
+			visitAll(t.Domain, t.Key.Values)
+			visitAll(t.Domain, t.Value.Values)
+			visit(t.Domain, &t.Bins)
+		}
 		for i, f := range k.Faults {
 			visit(f.Domain, &k.Faults[i].When)
 		}

@@ -1,6 +1,7 @@
 package prim
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/rangefuse/rangefuse/internal/kernel"
@@ -23,15 +24,19 @@ type Algorithm struct {
 	Ranks bool // it is a sort that gives its stage's output, so no more of it is needed than of that
 	Early bool // what its Sink has output so far is the start of what it will in the end
 
+	// ManyKeys is set once a run has found more keys than a device's pass can fold in order.
+	ManyKeys *atomic.Bool
+
 	// Combine, if set, lets it run on one piece of its input at a time. Its
 	// own inputs are the outputs for the pieces, laid end to end.
 	Combine *Algorithm
 
 	// Planner.Apply sets these.
-	Stage   *Stage
-	In, Out []*Array
-	Lanes   []*Node // in place of In, if its Sink ends the pass that computes them
-	Skipped []int   // for a piece of a stream, the elements of each input that came before it
+	Stage             *Stage
+	In, Out           []*Array
+	Lanes             []*Node // in place of In, if its Sink ends the pass that computes them
+	InKernel, FewKeys bool    // a device's code stands in for that Sink, and must fold in order
+	Skipped           []int   // for a piece of a stream, the elements of each input that came before it
 }
 
 // Work is one run of an Algorithm on the CPU.

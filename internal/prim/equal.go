@@ -11,12 +11,16 @@ func Equal[T any]() *Func {
 }
 
 func equality(f *Func, t *Type) *Func {
-	if f.Builtin = true; !t.Flat {
-		return f
+	if f.Builtin = true; t.Flat {
+		f.IR = t.Equality().IR
 	}
+	return f
+}
+
+// Equality returns == on t, which is Flat, as IR alone.
+func (t *Type) Equality() *Func {
 	var b ir.Builder
-	n, equal := len(t.Fields), b.Bool(true)
-	f.IR = t.operands(&b, 2)
+	f, n, equal := Handwritten(&b, Bool, t, t), len(t.Fields), b.Bool(true)
 	for i, field := range t.Fields {
 		x, y := f.IR.Params[i], f.IR.Params[n+i]
 		switch {

@@ -157,7 +157,7 @@ func (t *Type) keeping(operand int, fold func(out, acc, in unsafe.Pointer, lo, h
 		t.copyLanes(out, in[operand], lo, hi)
 	}
 	if n := len(t.Words); t.Small {
-		f.IR = t.operands(new(ir.Builder), 2)
+		f.IR = Handwritten(new(ir.Builder), t, t, t).IR
 		f.IR.Results = slices.Clone(f.IR.Params[operand*n:][:n])
 	}
 	return f
@@ -169,13 +169,15 @@ func (t *Type) copyLanes(to, from unsafe.Pointer, lo, hi int) {
 	}
 }
 
-// operands begins the IR of a func that takes n of t, and never faults.
-func (t *Type) operands(b *ir.Builder, n int) *ir.Func {
+// Handwritten begins a builtin that never faults. Its IR has the Params for some arguments, and lacks its Results.
+func Handwritten(b *ir.Builder, out *Type, args ...*Type) *Func {
 	f := &ir.Func{Fault: b.Bool(false)}
-	for i, field := range slices.Repeat(t.Words, n) {
-		f.Params = append(f.Params, b.Input(field.Type, f, uint64(i)))
+	for _, t := range args {
+		for _, field := range t.Words {
+			f.Params = append(f.Params, b.Input(field.Type, f, uint64(len(f.Params))))
+		}
 	}
-	return f
+	return &Func{Out: out, Builtin: true, IR: f}
 }
 
 // Builtin marks f as ours, and returns it.
@@ -201,7 +203,7 @@ var Greater = Builtin(Selecting(Operator(func(a, b int) int { return max(a, b) }
 
 // Length returns len, for slices of type t.
 func Length(t *Type) *Func {
-	f := &Func{Out: Int, Builtin: true, IR: t.operands(new(ir.Builder), 1)}
+	f := Handwritten(new(ir.Builder), Int, t)
 	f.IR.Results = f.IR.Params[1:2]
 	f.Map = func(out unsafe.Pointer, in []unsafe.Pointer, lo, hi int, _ *int) {
 		for i := lo; i < hi; i++ {
@@ -214,7 +216,7 @@ func Length(t *Type) *Func {
 // Evaluated returns a func of a t that is always true. To call it is to compute its argument.
 func Evaluated(t *Type) *Func {
 	var b ir.Builder
-	f := &Func{Out: Bool, Builtin: true, IR: t.operands(&b, 1)}
+	f := Handwritten(&b, Bool, t)
 	f.IR.Results = []*ir.Value{b.Bool(true)}
 	f.Map = func(out unsafe.Pointer, _ []unsafe.Pointer, lo, hi int, _ *int) {
 		for i := lo; i < hi; i++ {

@@ -68,6 +68,9 @@ type Planner interface {
 	// OnDevice reports whether the target is one.
 	OnDevice() bool
 
+	// InKernels reports whether it is, and its kernels will run every pass. A Func then needs no Map.
+	InKernels() bool
+
 	// FusesOnCPU reports whether the plan is a fused one for the CPU of one machine, where Go can take any step.
 	FusesOnCPU() bool
 

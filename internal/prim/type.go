@@ -22,7 +22,7 @@ type Type struct {
 	Flat, Readable, Small bool
 	Fields, Words         []ir.Field
 
-	strings []int // where each lies in an element
+	Strings []int // where each lies in an element
 
 	Mutable bool // it leads to memory that a func could change, as a slice does and a string doesn't
 	Floats  bool // it holds a float

@@ -107,8 +107,8 @@ func stringsIn(t reflect.Type, offset int) (offsets []int) {
 // Own gives each string in n elements memory of its own, and returns how many bytes they have.
 func (t *Type) Own(column unsafe.Pointer, n int) (bytes int) {
 	each := func(yield func(*string) bool) {
-		for i := 0; i < n && t.strings != nil; i++ {
-			for _, offset := range t.strings {
+		for i := 0; i < n && t.Strings != nil; i++ {
+			for _, offset := range t.Strings {
 				yield((*string)(unsafe.Add(t.At(column, i), offset)))
 			}
 		}

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/rangefuse/rangefuse/internal/kernel"
@@ -36,7 +37,7 @@ func ReduceByKey[V any](keys *Keys, operator *prim.Func) prim.Algorithm {
 }
 
 func reduction(keys *Keys, operator *prim.Func, fold folder) prim.Algorithm {
-	a := prim.Algorithm{Method: kernel.ReduceByKey, Func: operator, Owns: 1, Open: func(w *prim.Work) prim.Sink { return newTable(keys, operator.Out, fold, w) }}
+	a := prim.Algorithm{Method: kernel.ReduceByKey, Func: operator, Owns: 1, ManyKeys: new(atomic.Bool), Open: func(w *prim.Work) prim.Sink { return newTable(keys, operator.Out, fold, w) }}
 	a.Combine = new(a)
 	return a
 }

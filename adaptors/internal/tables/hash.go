@@ -71,10 +71,12 @@ type column struct {
 
 // permute shuffles the uint64s. So a hash loses nothing of a word that goes into it, if the others are known.
 func permute(x uint64) uint64 {
-	x *= 0xbf58476d1ce4e5b9
-	x = (x ^ x>>32) * 0x94d049bb133111eb
+	x *= firstOdd
+	x = (x ^ x>>32) * secondOdd
 	return x ^ x>>32
 }
+
+const firstOdd, secondOdd = 0xbf58476d1ce4e5b9, 0x94d049bb133111eb
 
 // halves returns the first U of size bytes and the last, which between them have all.
 func halves[U constraints.Unsigned](p unsafe.Pointer, size int) uint64 {

@@ -51,6 +51,14 @@ func (r *run) alloc(n, size int) uintptr {
 	return block.Addr()
 }
 
+// latest returns the block that alloc last made, or nil after an error.
+func (r *run) latest() memory.Block {
+	if r.err != nil {
+		return nil
+	}
+	return r.scratch[len(r.scratch)-1]
+}
+
 // release frees all scratch but the first so many allocations.
 func (r *run) release(kept int) {
 	for _, block := range r.scratch[kept:] {
@@ -72,7 +80,7 @@ func (r *run) readBack(launches func(word uintptr)) uint64 {
 	if r.err != nil {
 		return 0
 	}
-	block := r.scratch[len(r.scratch)-1]
+	block := r.latest()
 	r.err = block.Upload(bytes[:])
 	if launches(word); r.err == nil {
 		r.err = block.Download(bytes[:])

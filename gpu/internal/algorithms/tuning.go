@@ -13,6 +13,8 @@ type Tuning struct {
 
 	TallyLanes  int // integers in a thread
 	TallyBlocks int // the most copies of a histogram's bins
+
+	FewRows int // of a pass's table, that are ordered by counting and not by a sort
 }
 
 // Tuned is what BenchmarkTuning favours on an H100.
@@ -21,6 +23,7 @@ var Tuned = Tuning{
 	MergeLanes: 15, MergeBytes: 96,
 	FoldLanes:  8,
 	TallyLanes: 16, TallyBlocks: 1024,
+	FewRows: 4096,
 }
 
 // WithTile returns t, or for a tile above 0 a tuning whose tiles are about that
@@ -29,7 +32,7 @@ func (t Tuning) WithTile(tile int) Tuning {
 	if tile > 0 {
 		lanes := ceilDiv(tile, threads)
 		t.RadixLanes, t.MergeLanes, t.TallyLanes = min(t.RadixLanes, lanes), min(t.MergeLanes, lanes), min(t.TallyLanes, lanes)
-		t.Spans, t.FoldLanes, t.TallyBlocks = 3, 4, 3
+		t.Spans, t.FoldLanes, t.TallyBlocks, t.FewRows = 3, 4, 3, 64
 	}
 	return t
 }

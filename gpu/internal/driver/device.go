@@ -18,6 +18,7 @@ type Device struct {
 	SharedPerBlock int
 	SharedPerSM    int
 	L2             int
+	SMs            int
 	ThreadsPerSM   int
 	SharesManaged  bool // the host may touch managed memory while kernels run
 
@@ -27,6 +28,7 @@ type Device struct {
 
 // Values of CUdevice_attribute.
 const (
+	multiprocessorCount              = 16
 	l2CacheSize                      = 38
 	maxThreadsPerMultiprocessor      = 39
 	computeCapabilityMajor           = 75
@@ -87,6 +89,7 @@ func (d *Device) describe() error {
 	d.SharedPerBlock = attribute(maxSharedMemoryPerBlockOptin)
 	d.SharedPerSM = attribute(maxSharedMemoryPerMultiprocessor)
 	d.L2 = attribute(l2CacheSize)
+	d.SMs = attribute(multiprocessorCount)
 	d.ThreadsPerSM = attribute(maxThreadsPerMultiprocessor)
 	d.SharesManaged = attribute(concurrentManagedAccess) != 0
 	return err

@@ -30,11 +30,14 @@ func EntryPoint(name, typ string, words, blocksPerSM int) string {
 // A Launch is the struct of that name in cuda/types.cuh, which describes it.
 type Launch struct {
 	From, Length uint64
+	Tiles        int
 	Epoch        uint32 // from 1 to MaxEpoch
 
 	Helped, FirstPiece int
 
 	Ticket, Stop, Status, HandedIn, HandedOut, Report uintptr
+
+	Table Table // for a kernel that has one
 }
 
 // MaxEpoch is the largest that fits in a tag.
@@ -55,7 +58,7 @@ func (c *Code) MaxTiles(status int) int {
 
 // Arguments appends the words of k's struct Args.
 func (l Launch) Arguments(words []uint64, k *kernel.Kernel, args []distribute.Arg, outputs []distribute.Output) []uint64 {
-	words = append(words, l.From, l.Length, uint64(l.Epoch), uint64(l.Helped), uint64(l.FirstPiece))
+	words = append(words, l.From, uint64(l.Tiles), l.Length, uint64(l.Epoch), uint64(l.Helped), uint64(l.FirstPiece))
 	for _, addr := range [...]uintptr{l.Ticket, l.Stop, l.Status, l.HandedIn, l.HandedOut, l.Report} {
 		words = append(words, uint64(addr))
 	}
@@ -67,6 +70,9 @@ func (l Launch) Arguments(words []uint64, k *kernel.Kernel, args []distribute.Ar
 	}
 	for _, out := range outputs {
 		words = append(words, uint64(out.Addr), uint64(out.Cap))
+	}
+	if t := l.Table; k.Table != nil {
+		words = append(words, uint64(t.Rows), uint64(t.Slots), uint64(t.Counts), uint64(t.Partials), uint64(t.Bits), uint64(t.Room), uint64(t.Rounds), t.Seed)
 	}
 	return words
 }
@@ -90,6 +96,9 @@ func arguments(e *emitter, out *text) {
 	}
 	for i := range e.Stores {
 		out.line("Output out%d;", i)
+	}
+	if e.Table != nil {
+		out.line("Table table;")
 	}
 	if len(e.uniforms) > 0 {
 		out.line("u64 uniforms[%d];", len(e.uniforms))

@@ -103,6 +103,10 @@ func (e *emitter) planCarries() {
 		domain(t.Domain)
 		values(t.Values)
 	}
+	if t := e.table; t != nil {
+		domain(t.Domain)
+		values(t.values())
+	}
 	for _, f := range e.Faults {
 		domain(f.Domain)
 		value(f.When)

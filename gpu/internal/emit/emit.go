@@ -16,6 +16,7 @@ package emit
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -51,6 +52,8 @@ type Code struct {
 	// Store, Stop and Total, and of each Total's fields.
 	Stored, Stops, Counts []int
 	Fields                [][]int
+
+	Table *TableLayout // nil if there is none
 
 	uniforms []*ir.Value
 }
@@ -97,8 +100,14 @@ func Generate(k *kernel.Kernel, target Target, options Options) (*Code, error) {
 	}
 	planStores(e)
 	e.planCarries()
+	if t := e.table; t != nil {
+		if t.spans = len(e.levels)+len(e.Stops)+len(e.windows) == 0; t.inOrder && !t.spans {
+			return nil, errors.New("gpu: a table whose operator doesn't commute can't share a kernel with carries")
+		}
+	}
 	e.shape = target.shape(demandOf(e), options.Tile)
 
+	foldWindows(e)
 	for level, prefixes := range e.levels {
 		e.faults(level)
 		e.carry(level+1, prefixes)
@@ -107,7 +116,14 @@ func Generate(k *kernel.Kernel, target Target, options Options) (*Code, error) {
 	for _, s := range e.stores {
 		emitStore(e, s)
 	}
+	if e.table != nil {
+		fillTable(e)
+	}
 	results := report(e)
+	if e.table != nil {
+		e.code.Table = e.tableLayout(target)
+		e.code.Table.Keys, e.code.Table.KeysBytes = results, results+1
+	}
 
 	e.code.Tile = e.tile
 	if e.expansion != nil {
@@ -116,7 +132,7 @@ func Generate(k *kernel.Kernel, target Target, options Options) (*Code, error) {
 	c := e.code
 	c.uniforms = e.uniforms
 	c.Source, c.Loops = e.source(), e.loopWords > 0
-	c.Threads, c.Shared, c.Closes = e.threads, e.dynamicShared(e.rows), len(e.closing)
+	c.Threads, c.Shared, c.Closes = e.threads, e.tableOffset(e.rows, e.windows)+e.tableBytes(e.table), len(e.closing)
 	shared := c.Shared + e.staticShared(c.CarryWords)
 	if results > MaxResults || c.CarryWords > MaxCarryWords || shared > target.SharedPerBlock {
 		return nil, fmt.Errorf("gpu: a pass with %d words of carries and %d of results is too wide for one kernel", c.CarryWords, results)
@@ -155,6 +171,9 @@ func (e *emitter) source() string {
 	if e.rowWidth > 0 {
 		out.include("rows")
 	}
+	if e.windows != nil {
+		out.include("windows")
+	}
 	if e.hasStripes() {
 		out.include("stripes")
 	}
@@ -166,11 +185,15 @@ func (e *emitter) source() string {
 		out.include("walks")
 	}
 	out.line("// ---- The pass ----\n")
-	out.add(&e.types)
+	if out.add(&e.types); e.table != nil {
+		declareTable(e, &out)
+	}
 
 	out.line("%s", EntryPoint(Entry, "Args", argumentWords(e), e.blocksPerSM))
 	out.depth++
 	switch {
+	case e.table != nil:
+		takeTiles(e, &out)
 	case e.expansion != nil:
 		claimPiece(e, &out)
 	case carries:
@@ -181,7 +204,10 @@ func (e *emitter) source() string {
 		out.line("Tile t(args, blockIdx.x);")
 	}
 	fetch(e, &out)
-	out.add(&e.body)
+	if out.add(&e.body); e.table != nil {
+		out.close("")
+		out.line("table.close(args, %d);", e.code.Table.Keys)
+	}
 	out.close("")
 	return out.String()
 }

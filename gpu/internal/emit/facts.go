@@ -77,6 +77,8 @@ func (l *lowered) inputFacts(v *ir.Value, args facts) facts {
 		return facts{varies: true, remote: true, copied: true}
 	case *kernel.Row:
 		return facts{varies: true, remote: true}
+	case *window:
+		return facts{varies: true, remote: true, ordered: true}
 	case *exchange:
 		return facts{varies: true, level: max(args.level, l.level(ref.domain)), remote: true}
 	case kernel.Live:

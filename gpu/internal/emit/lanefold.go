@@ -77,10 +77,7 @@ func foldLanes(e *emitter, name string, f laneFold) {
 
 // foldStripes is foldLanes for a Total whose values are striped. It returns the monoid of the warp's lanes, in thread 0.
 func foldStripes(e *emitter, name string, f laneFold) string {
-	typ, anyOrder := f.monoid().typ, f.seeded()
-	for i := range f.values {
-		anyOrder = anyOrder && f.op.AnyOrder(i)
-	}
+	typ, anyOrder := f.monoid().typ, f.op.Commutes()
 	e.body.line("%s %s{};", typ, name)
 	forStripes(e, f.domain, f.values, func(st *stripe, values []string) string {
 		if anyOrder {

@@ -148,6 +148,8 @@ func (s *scope) input(v *ir.Value) string {
 		return scan(s, v, ref)
 	case *kernel.Row:
 		return row(s, v)
+	case *window:
+		return windowField(s, v, ref)
 	case *exchange:
 		return exchangedValue(s, ref, v.Imm)
 	}

@@ -14,7 +14,7 @@ func (s *scope) load(v *ir.Value) string {
 	address, guard := s.define(ir.I64, addressOf(args[0], args[1], v.Scale, v.Imm)), guarded(s, args[2])
 	if s.doubtful || s.loopWords > 0 && s.factsOf(v.Args...).striped {
 		// A loop that gives up leaves values that Go never could, and which no guard expects.
-		guard += " && " + readable(s.emitter, address, v.Type.Size())
+		guard += " && " + readable(s.emitter, address, fmt.Sprint(v.Type.Size()))
 	}
 	load := "load"
 	if aligned(s.emitter, v) {
@@ -37,11 +37,11 @@ func addressOf(base, index string, scale int64, offset uint64) string {
 }
 
 // readable returns a test of whether some Memory holds the bytes at address.
-func readable(e *emitter, address string, size int) string {
+func readable(e *emitter, address, size string) string {
 	var tests []string
 	for _, p := range e.Params {
 		if p.Memory {
-			tests = append(tests, fmt.Sprintf("args.p%d.holds(%s, %d)", p.Index, address, size))
+			tests = append(tests, fmt.Sprintf("args.p%d.holds(%s, %s)", p.Index, address, size))
 		}
 	}
 	if len(tests) == 0 {

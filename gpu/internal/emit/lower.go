@@ -25,6 +25,8 @@ type lowered struct {
 	expansion *expansion // nil if there is none
 	rows      []*rowFold
 	rowWidth  int // 0 if there are none
+	windows   []*window
+	table     *table // nil if there is none
 
 	allOperators []*kernel.Operator
 	operations   int // that a lane's owner does
@@ -39,7 +41,7 @@ type lowered struct {
 	work    map[*ir.Value]int // see uniformWork
 }
 
-// These are the Refs of the Inputs that lowering adds, beside *column, *exchange and uniform.
+// These are the Refs of the Inputs that lowering adds, beside *column, *exchange, *window and uniform.
 // It also leaves no Rank of a dense domain, and no First but the root's.
 type (
 	position struct{} // the lane's number
@@ -77,6 +79,9 @@ func lower(k *kernel.Kernel) *lowered {
 		if t.Op == kernel.Gaps() { // which folds masks
 			l.Totals[i].Values = unstriped(l, t.Domain, l.Totals[i].Values...)
 		}
+	}
+	if k.Table != nil {
+		l.table = lowerTable(l)
 	}
 	for i, f := range k.Faults {
 		l.Faults[i].When = l.rewrite.Value(f.When)
@@ -122,10 +127,15 @@ func (l *lowered) survey() {
 	for _, t := range l.Totals {
 		addOperator(t.Op)
 	}
+	if l.Table != nil {
+		addOperator(l.Table.Op)
+	}
 	values := l.Values()
 	for _, v := range values {
 		switch ref := v.Ref.(type) {
 		case *kernel.Scan:
+			addOperator(ref.Op)
+		case *kernel.Window:
 			addOperator(ref.Op)
 		case *kernel.Row:
 			addOperator(ref.Op)
@@ -148,6 +158,8 @@ func (l *lowered) replace(v *ir.Value) *ir.Value {
 		}
 	case kernel.First:
 		return l.first(ref.Domain)
+	case *kernel.Window:
+		return l.b.Input(v.Type, windowOf(l, v), v.Imm)
 	case kernel.Prev, *kernel.Scan, *kernel.Row:
 		d := cmp.Or(kernel.DomainOf(v), l.Domains[0])
 		return l.b.Input(v.Type, ref, v.Imm, unstriped(l, d, l.rewrite.Values(v.Args)...)...)

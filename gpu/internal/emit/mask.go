@@ -168,7 +168,7 @@ var maskForms = map[ir.Op]string{
 // gather makes a mask by computing v lane by lane.
 func gather(e *emitter, v *ir.Value) string {
 	name, d := e.fresh("m"), e.facts(v).only
-	if cell := soleByte(e, v); cell != nil {
+	if cell := soleByte(e, v); cell != nil && (e.table == nil || !e.table.spans) { // whose warps can't wait for each other to fill a table
 		e.body.line("const Mask %s = column%d.lookUp(%s, %d);", name, cell.Ref.(*column).index, tabulate(e, v, cell), cell.Imm)
 		return name
 	}

@@ -143,7 +143,7 @@ func covers(outer, d *kernel.Domain) bool {
 // needsOwner reports whether v is a number that only its lane's owner can compute.
 func needsOwner(l *lowered, v *ir.Value) bool {
 	switch v.Ref.(type) {
-	case *kernel.Scan, *kernel.Row:
+	case *kernel.Scan, *kernel.Row, *window:
 		return v.Type != ir.Bool
 	case kernel.Prev:
 		return v.Type != ir.Bool && l.facts(v).remote && l.factsOf(v.Args...).reaches

@@ -3,7 +3,7 @@ package emit
 // A Target is the GPU to generate for.
 type Target struct {
 	SharedPerBlock, SharedPerSM, L2 int // in bytes
-	ThreadsPerSM                    int
+	SMs, ThreadsPerSM               int
 	Tuning
 }
 
@@ -27,6 +27,12 @@ type Tuning struct {
 	StripeRegisters int // that a stripe needs beside its loops
 	ExchangeBytes   int // for a thread's lanes
 	TeamCost        int // of a walk that a warp makes together, in steps of one that a thread makes
+	WindowBytes     int // of a thread's windows, which it holds in registers
+	TableThreads    int // on an SM, for a table
+	TableBlocks     int // that they make, unless their warps never meet
+	TableBytes      int // of a thread's elements, beside a table
+	TableSlots      int // the most keys' worth of a block's table
+	TableNumbers    int // the most keys of a table that folds in order
 	BackOff         int // ns between looks at a tile that is pending
 	Prefetch        int // how far ahead, in hundredths of the L2 cache
 }
@@ -50,6 +56,12 @@ var Tuned = Tuning{
 	StripeRegisters: 28,
 	ExchangeBytes:   128,
 	TeamCost:        2,
+	WindowBytes:     128,
+	TableThreads:    1024,
+	TableBlocks:     4,
+	TableBytes:      96,
+	TableSlots:      4096,
+	TableNumbers:    1024,
 	BackOff:         100,
 	Prefetch:        9,
 }
@@ -61,7 +73,7 @@ const (
 )
 
 // H100 is the target for where there is no GPU to ask.
-var H100 = Target{SharedPerBlock: 227 << 10, SharedPerSM: 228 << 10, L2: 50 << 20, ThreadsPerSM: 2048, Tuning: Tuned}
+var H100 = Target{SharedPerBlock: 227 << 10, SharedPerSM: 228 << 10, L2: 50 << 20, SMs: 132, ThreadsPerSM: 2048, Tuning: Tuned}
 
 const (
 	registersPerSM = 64 << 10
@@ -77,6 +89,8 @@ type demand struct {
 	drained    int // bytes of the widest store that makes do with less
 	operations int
 	rows       []*rowFold
+	windows    []*window
+	table      *table
 	foldWords  int  // of the widest operator
 	scattered  bool // it loads or stores lane by lane
 	looksBack  bool
@@ -98,6 +112,8 @@ type shape struct {
 	ahead          int // lanes between a prefetch and its use
 	backOff        int
 	teamCost       int
+	cacheSlots     int // in a block's table
+	numbers        int // the keys that each warp has a fold for
 }
 
 func (t Target) shape(d demand, tile int) shape {
@@ -106,7 +122,12 @@ func (t Target) shape(d demand, tile int) shape {
 		width = max(width, d.drained) // with no input in flight, shared memory is free
 	}
 	s := shape{threads: t.Threads, lanes: t.lanes(d, width), backOff: t.BackOff, teamCost: t.TeamCost}
-	if d.hasStripes() {
+	switch {
+	case d.table != nil && d.table.spans:
+		s.threads = t.TableThreads
+	case d.table != nil:
+		s.threads = t.TableThreads / t.TableBlocks
+	case d.hasStripes():
 		s.threads = t.StripeThreads
 	}
 	if tile > 0 {
@@ -125,13 +146,16 @@ func (t Target) shape(d demand, tile int) shape {
 		s.ahead = t.L2 / 100 * t.Prefetch / d.loaded
 	}
 
-	registers := s.lanes*width/4 + temporaries(d.operations) + t.Registers
+	registers := s.lanes*(width+d.windowBytes())/4 + temporaries(d.operations) + t.Registers
 	if d.hasStripes() || d.loopWords > 0 {
 		registers = max(registers, max(d.loopWords, temporaries(d.stripedOperations))+t.StripeRegisters)
 	}
 	registers = (registers + 2*d.foldWords + 7) / 8 * 8
+	if d.table != nil {
+		return t.withTable(s, d, registers, tile > 0)
+	}
 	fit := func() int {
-		shared := s.dynamicShared(d.rows) + otherShared
+		shared := s.tableOffset(d.rows, d.windows) + otherShared
 		return min(blocksPerSM, t.ThreadsPerSM/s.threads, t.SharedPerSM/shared, registersPerSM/(s.threads*registers))
 	}
 	for s.threads > 128 && fit() < t.Blocks {
@@ -143,6 +167,48 @@ func (t Target) shape(d demand, tile int) shape {
 	}
 	s.blocksPerSM = max(1, fit())
 	return s
+}
+
+// withTable gives a table all the shared memory that s leaves. Few blocks, each of which
+// takes many tiles, leave the most. A tiny table has a test's keys overflow it.
+func (t Target) withTable(s shape, d demand, registers int, tiny bool) shape {
+	const leastSlots, tableRegisters = 32, 24
+	table := d.table
+	s.staging = max(s.staging, (4*33*s.lanes*table.planes(len(table.queued))+15)/16*16)
+	if table.spans && d.loaded > 0 {
+		s.ahead = 32 * s.lanes
+	}
+	s.cacheSlots, s.blocksPerSM = t.TableSlots, min(t.TableBlocks, t.TableThreads/s.threads)
+	if tiny {
+		s.cacheSlots = leastSlots
+	}
+	if table.inOrder {
+		s.numbers = t.TableNumbers
+	}
+	for {
+		s.tile = s.threads * s.lanes
+		room := min(t.SharedPerBlock, t.SharedPerSM/s.blocksPerSM) - otherShared
+		tiles, cache, folds := s.tableOffset(nil, d.windows), s.cacheSlots*table.slotBytes(), s.threads/32*s.numbers*table.monoidBytes()
+		crowded := s.threads*s.blocksPerSM*(registers+tableRegisters) > registersPerSM
+		switch {
+		case !crowded && tiles+s.tableBytes(table) <= room:
+			return s
+		case !crowded && cache > max(tiles, folds)/2 && s.cacheSlots > max(2*s.numbers, t.TableSlots/8):
+			s.cacheSlots /= 2
+		case s.threads > 256:
+			s.threads -= 128
+		case s.blocksPerSM > 1:
+			s.blocksPerSM--
+		case s.numbers > 1 && folds > tiles:
+			s.numbers /= 2
+		case s.cacheSlots > leastSlots && cache > tiles:
+			s.cacheSlots /= 2
+		case s.threads > 32:
+			s.threads = s.threads / 64 * 32
+		default:
+			return s
+		}
+	}
 }
 
 // rowLanes returns a number near lanes that divides width, if there is one.
@@ -182,6 +248,19 @@ func (s shape) dynamicShared(rows []*rowFold) int {
 	return size
 }
 
+// tableOffset is the shared memory that comes before a table.
+func (s shape) tableOffset(rows []*rowFold, windows []*window) int {
+	return (s.dynamicShared(rows) + s.windowBytes(windows) + 15) / 16 * 16
+}
+
+// windowBytes returns those of a lane's windows.
+func (d demand) windowBytes() (bytes int) {
+	for _, w := range d.windows {
+		bytes += 4 * operatorWords(w.Op)
+	}
+	return bytes
+}
+
 // lanes returns how many a thread should take, if each has width bytes.
 func (t Tuning) lanes(d demand, width int) int {
 	lanes := t.WideLanes
@@ -192,6 +271,12 @@ func (t Tuning) lanes(d demand, width int) int {
 		lanes = t.ScatterLanes
 	case width > 0:
 		lanes = max(lanes, t.RunBytes/width)
+	}
+	if d.windows != nil {
+		lanes = min(lanes, t.WindowBytes/d.windowBytes())
+	}
+	if d.table != nil {
+		lanes = min(lanes, t.TableBytes/max(1, width, 4*d.table.planes(len(d.table.queued))))
 	}
 	if exchanged := exchangeWords(d.exchanges, 1) - exchangeWords(d.exchanges, 0); exchanged > 0 {
 		lanes = min(lanes, t.ExchangeBytes/(4*exchanged))
@@ -206,7 +291,7 @@ func (s shape) staticShared(carryWords int) int {
 
 func demandOf(e *emitter) demand {
 	d := demand{
-		loaded: e.columnBytes, operations: e.operations, rows: e.rows,
+		loaded: e.columnBytes, operations: e.operations, rows: e.rows, windows: e.windows, table: e.table,
 		scattered: e.gathers, looksBack: len(e.levels) > 0, loopWords: e.loopWords, exchanges: e.exchanges, workload: e.workload,
 	}
 	for _, s := range e.stores {

@@ -83,6 +83,9 @@ func divide(l *lowered) (w workload) {
 	for _, t := range l.Totals {
 		compute(t.Domain, t.Values...)
 	}
+	if t := l.table; t != nil {
+		compute(t.Domain, t.values()...)
+	}
 	for _, f := range l.Faults {
 		compute(f.Domain, f.When)
 	}

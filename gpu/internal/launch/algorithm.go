@@ -42,6 +42,7 @@ func (d *Device) Launch(ctx context.Context, k algorithms.Kernel, blocks int, ar
 		if err != nil {
 			return err
 		}
+		l.Tiles = blocks
 		if err := p.execute(t, blocks, append(l.Arguments(nil, p.kernel, args, nil), words...)); err != nil {
 			return err
 		}

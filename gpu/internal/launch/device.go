@@ -69,7 +69,7 @@ func Open(index int) (*Device, error) {
 	d := &Device{gpu: gpu, compiler: compiler, maxTiles: math.MaxInt32, images: userImageCache()}
 	d.target = emit.Target{
 		SharedPerBlock: gpu.SharedPerBlock, SharedPerSM: gpu.SharedPerSM, L2: gpu.L2,
-		ThreadsPerSM: gpu.ThreadsPerSM, Tuning: emit.Tuned,
+		SMs: gpu.SMs, ThreadsPerSM: gpu.ThreadsPerSM, Tuning: emit.Tuned,
 	}
 	d.programs.Generation = 512
 	d.open, d.shut = context.WithCancelCause(context.Background())

@@ -30,6 +30,7 @@ type execution struct {
 	*program
 	args      []distribute.Arg
 	workspace *workspace // nil once closed
+	table     *table     // nil unless the kernel has one, and has had a batch
 
 	launches int
 	tiles    int // the most in the next launch
@@ -55,6 +56,7 @@ func (e *execution) Close() {
 	if e.workspace != nil {
 		e.device.workspaces.put(e.workspace)
 		e.workspace = nil
+		e.table.release()
 	}
 }
 
@@ -68,6 +70,11 @@ func (e *execution) Advance(ctx context.Context, b distribute.Batch) (distribute
 	if copy(e.args, b.Args); e.launches == 0 {
 		e.progress.Stored = make([]int, len(b.Outputs))
 	}
+	if e.kernel.Table != nil && e.table == nil {
+		if err := e.openTable(b.Table); err != nil {
+			return distribute.Progress{}, err
+		}
+	}
 	err := e.device.do(func(t driver.Thread) error {
 		report := e.workspace.report()
 		report.Cancelled, report.Faulted, report.NeedsHelp = 0, 0, 0
@@ -78,6 +85,9 @@ func (e *execution) Advance(ctx context.Context, b distribute.Batch) (distribute
 		}
 		return e.run(ctx, t, b)
 	})
+	if err == nil && e.table != nil && e.progress.Finished {
+		err = e.outputTable(ctx, b.Table)
+	}
 	if err != nil {
 		return distribute.Progress{}, err
 	}
@@ -144,6 +154,9 @@ func (e *execution) launch(ctx context.Context, t driver.Thread, from uint64, ti
 	}
 	report := e.workspace.report()
 	blocks := func(n int) error {
+		if l.Tiles = n; e.table != nil {
+			n, l.Table = e.table.shareOut(n)
+		}
 		e.words = append(l.Arguments(e.words[:0], e.kernel, e.args, b.Outputs), uniforms...)
 		if err := e.execute(t, n, e.words); err != nil {
 			return err
@@ -155,6 +168,9 @@ func (e *execution) launch(ctx context.Context, t driver.Thread, from uint64, ti
 	}
 	if err := blocks(tiles); err != nil {
 		return err
+	}
+	if e.table != nil && !e.table.count(report) {
+		return distribute.ErrTableFull
 	}
 	e.launches++
 	e.tiles = min(e.tiles*stopGrowth, e.maxTiles())

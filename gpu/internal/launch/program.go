@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/rangefuse/rangefuse/distribute"
+	"github.com/rangefuse/rangefuse/gpu/internal/algorithms"
 	"github.com/rangefuse/rangefuse/gpu/internal/driver"
 	"github.com/rangefuse/rangefuse/gpu/internal/emit"
 	"github.com/rangefuse/rangefuse/internal/kernel"
@@ -18,6 +19,7 @@ type program struct {
 	kernel  *kernel.Kernel
 	options emit.Options
 	code    *emit.Code
+	readout func() *algorithms.Readout // of its table, if it has one
 
 	mu     sync.Mutex
 	loaded *driver.Kernel
@@ -40,7 +42,10 @@ func programFor(d *Device, k *kernel.Kernel, options emit.Options) (*program, er
 	if err != nil {
 		return nil, err
 	}
-	return d.programs.Add(key, &program{device: d, kernel: k, options: options, code: code}), nil
+	readout := sync.OnceValue(func() *algorithms.Readout {
+		return algorithms.NewReadout(d, k.Table, code.Table, algorithms.Tuned.WithTile(options.Tile))
+	})
+	return d.programs.Add(key, &program{device: d, kernel: k, options: options, code: code, readout: readout}), nil
 }
 
 func (p *program) Source() string { return p.code.Source }

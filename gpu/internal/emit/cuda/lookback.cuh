@@ -14,16 +14,9 @@ template <class C> class Slot {
   u64 *const cells;
   const u32 tag;
 
-  static DEVICE void writePair(u64 *to, u64 a, u64 b) {
-    asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(to), "l"(a), "l"(b) : "memory");
-  }
-  static DEVICE void readPair(const u64 *from, u64 &a, u64 &b) {
-    asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];" : "=l"(a), "=l"(b) : "l"(from) : "memory");
-  }
-
 public:
   DEVICE Slot(const Tile &t, int index)
-      : cells(t.args.status + u64(C::Offset) * (t.args.helped ? u32(t.args.helped) : gridDim.x) + index * Stride), tag(2 * t.args.epoch) {}
+      : cells(t.args.status + u64(C::Offset) * (t.args.helped ? u32(t.args.helped) : u32(t.args.tiles)) + index * Stride), tag(2 * t.args.epoch) {}
 
   // Nothing has touched the slot lately, so the first look at it would go all the way to memory.
   DEVICE void warm() const { asm volatile("prefetch.global.L2 [%0];" ::"l"(cells)); }
@@ -148,7 +141,7 @@ template <class C> DEVICE bool foldLaunch(Tile &t, C &total) {
   if (t.warp != 0) return false;
   total = foldWarp<Warps>(t, t.peer < Warps ? shared[t.peer].value() : C{});
 
-  for (int row = 0, n = gridDim.x, index = t.index; n > 1; row += n, n = (n + 31) / 32, index /= 32) {
+  for (int row = 0, n = t.args.tiles, index = t.index; n > 1; row += n, n = (n + 31) / 32, index /= 32) {
     const int earlier = index % 32;
     if (earlier != 31 && index != n - 1) {
       if (t.peer == 0) Slot<C>(t, row + index).write(Partial, total);

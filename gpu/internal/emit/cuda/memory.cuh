@@ -14,6 +14,14 @@ template <class T> DEVICE T peek(Memory m, u64 address) { return m.holds(address
 
 template <class T> DEVICE void put(u8 *to, T x) { *(T *)to = x; }
 
+// These move two words that other blocks read or write meanwhile.
+DEVICE void writePair(u64 *to, u64 a, u64 b) {
+  asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(to), "l"(a), "l"(b) : "memory");
+}
+DEVICE void readPair(const u64 *from, u64 &a, u64 &b) {
+  asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];" : "=l"(a), "=l"(b) : "l"(from) : "memory");
+}
+
 // startCopy copies a T from global to shared memory, by the time of finishCopies.
 template <class T> DEVICE void startCopy(u8 *to, u64 from) {
 #if __CUDA_ARCH__ >= 800

@@ -44,6 +44,9 @@ template <class T> DEVICE Segment<T> join(Tile &t, Segment<T> a, Segment<T> b) {
   return {join(t, a.value, b.value), a.restarts};
 }
 
+template <class T> DEVICE T operand(T x) { return x; }
+template <class T> DEVICE T operand(Maybe<T> x) { return x.value; }
+
 // extend adds a lane to a fold, or starts afresh with it.
 template <class T> DEVICE T extend(Tile &t, T fold, T lane, bool fresh) {
   if (!fresh) lane = join(t, fold, lane);

@@ -20,9 +20,6 @@ DEVICE Mask lanesInColumn(int column) {
   return lanes;
 }
 
-template <class T> DEVICE T operand(T x) { return x; }
-template <class T> DEVICE T operand(Maybe<T> x) { return x.value; }
-
 // RowFolds has an Op for each row, in shared memory past the staging areas.
 template <class Op> class RowFolds {
   Words<Op> *const folds;

@@ -26,7 +26,7 @@ struct Tile {
 
   DEVICE Tile(const Args &args, int index, int lanes = TileLanes) : args(args), index(index), lanes(lanes) {}
   DEVICE u64 end() const { return min(args.length, args.from + u64(index + 1) * lanes); }
-  DEVICE bool last() const { return index == int(gridDim.x) - 1; }
+  DEVICE bool last() const { return index == int(args.tiles) - 1; }
 };
 
 // takeTicket numbers the blocks as they start, so that a tile only ever waits

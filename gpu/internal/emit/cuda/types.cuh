@@ -24,6 +24,21 @@ struct Output {
   u64 room;
 };
 
+// A Table is the memory of a hash table, which starts as zeros.
+struct Table {
+  struct Counts {
+    u64 bytes; // of the keys' strings
+    u32 keys, closed; // blocks of this launch
+  };
+  void *rows;
+  u32 *slots; // of each key, by its number
+  Counts *counts;
+  void *partials; // each block's folds, if order matters
+  u64 bits, room; // it has 2^bits slots, for so many keys
+  u64 rounds;     // the tiles that a block takes
+  u64 seed;
+};
+
 // A Report is in the host's memory.
 struct Report {
   u64 cancelled; // the host's word to the kernel
@@ -32,9 +47,9 @@ struct Report {
   u64 results[MaxResults];
 };
 
-// A Launch runs one block for each tile, starting at lane `from`.
+// A Launch runs so many tiles, starting at lane `from`. Each has a block of its own, unless there is a Table.
 struct Launch {
-  u64 from;
+  u64 from, tiles;
   u64 length;          // of the root; the lanes that close domains come after
   u64 epoch;           // marks what this launch writes to `stop` and `status`, so they are never cleared
   u64 helped;          // if not 0, the blocks are helpers of the previous launch, which had so many tiles
