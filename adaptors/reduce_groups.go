@@ -30,7 +30,11 @@ func reduceGroups(call prim.Call, in *Groups, init unsafe.Pointer, op, loop *pri
 	return newStage(call, prim.APriori, in.stage).calling(op).withinGroups().inStep().yields(in.elem, func(b *builder) *prim.Node {
 		mayLoop := b.FusesOnCPU() && in.elem.Flat && b.Harmless(op) && b.Regroups(op)
 		g := b.groups(in, !mayLoop || !areLongRows(b, in))
-		if g.cut == nil && g.size.Uniform() != nil && g.size.Lo == g.size.Hi && 0 < g.size.Lo && g.size.Hi <= maxUnrolledFold {
+		most := maxUnrolledFold
+		if g.windows != nil && b.InKernels() && b.Harmless(op) && b.Regroups(op) {
+			most = maxUnrolledOnDevice
+		}
+		if g.cut == nil && g.size.Uniform() != nil && g.size.Lo == g.size.Hi && 0 < g.size.Lo && g.size.Hi <= most {
 			return unrolledFold(b, g, init, op)
 		}
 		if g.windows != nil && (!g.sparse || b.Harmless(op)) {
@@ -93,8 +97,8 @@ func unlessEmpty(b *builder, g groups, folds *prim.Node) *prim.Node {
 	return folds
 }
 
-// maxUnrolledFold is the largest window that each lane folds by itself.
-const maxUnrolledFold = 32
+// These are the largest windows that each lane folds by itself. A device's threads would each fetch all of theirs.
+const maxUnrolledFold, maxUnrolledOnDevice = 32, 2
 
 // unrolledFold folds groups of one size, which isn't 0, from left to right.
 func unrolledFold(b *builder, g groups, init unsafe.Pointer, op *prim.Func) *prim.Node {

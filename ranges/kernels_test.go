@@ -161,7 +161,7 @@ func TestAKernelProbesAJoin(t *testing.T) {
 
 func TestAKernelFoldsItsWindows(t *testing.T) {
 	xs := tabulate(20_001, linearAt)
-	for _, width := range []int{33, 47, 48, 49, 500, 1025, 4096} {
+	for _, width := range []int{3, 5, 8, 15, 16, 17, 33, 47, 48, 49, 500, 1025, 4096} {
 		expectInKernel(t, strconv.Itoa(width), "Windows<", ranges.From(xs).Slide(width).Reduce1(compose), foldedWindows(xs, width, compose))
 	}
 }

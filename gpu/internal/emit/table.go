@@ -15,6 +15,7 @@ type table struct {
 	*kernel.Table
 	key, value []*ir.Value // the key is in words
 	inOrder    bool
+	striped    bool // its values are computed in stripes
 	spans      bool // each warp takes consecutive lanes, and meets no other
 
 	// queued are the values that go from their lanes' owners to one thread each, if it folds in order.
@@ -56,8 +57,9 @@ func lowerTable(l *lowered) *table {
 		}
 		t.key[f.Offset/size] = l.b.Op(ir.Or, t.key[f.Offset/size], l.b.OpConst(ir.Shl, x, uint64(f.Offset%size*8)))
 	}
+	t.striped = l.factsOf(t.values()...).striped || l.sparse(t.Domain, t.values())
 	for _, v := range t.values() {
-		if t.inOrder && !l.factsOf(t.values()...).striped && l.facts(v).varies && !slices.Contains(t.queued, v) {
+		if t.inOrder && !t.striped && l.facts(v).varies && !slices.Contains(t.queued, v) {
 			t.queued = append(t.queued, v)
 		}
 	}
@@ -114,18 +116,18 @@ func (e *emitter) tableLayout(target Target) *TableLayout {
 func fillTable(e *emitter) {
 	t := e.table
 	declareFold(e, t.Op, false)
-	row := func(values []string) string {
-		return fmt.Sprintf("{{%s}}, {%s}", strings.Join(values[:len(t.key)], ", "), strings.Join(values[len(t.key):], ", "))
+	add := func(live, position string, values []string) string {
+		method, key, value := "add", values[:len(t.key)], values[len(t.key):]
+		if t.inOrder {
+			method = "addInOrder"
+		}
+		return fmt.Sprintf("table.%s(t, %s, %s, {{%s}}, {%s});", method, live, position, strings.Join(key, ", "), strings.Join(value, ", "))
 	}
 	var out text
 	switch {
-	case e.factsOf(t.values()...).striped:
+	case t.striped:
 		forStripes(e, t.Domain, t.values(), func(st *stripe, values []string) string {
-			position := fmt.Sprintf("%s.position(t, %s)", st.name, st.lane())
-			if t.inOrder {
-				return fmt.Sprintf("table.addInOrder(t, %s, %s, %s);", st.live(), position, row(values))
-			}
-			return fmt.Sprintf("if (%s) table.add(t, %s, %s);", st.live(), position, row(values))
+			return add(st.live(), fmt.Sprintf("%s.position(t, %s)", st.name, st.lane()), values)
 		})
 	case t.inOrder:
 		queueLanes(e, &out)
@@ -134,11 +136,12 @@ func fillTable(e *emitter) {
 		for i, v := range t.queued {
 			s.names[v] = s.define(v.Type, fmt.Sprintf("dequeue<%s>(t, %d, rank)", typeName(v.Type), t.planes(i)))
 		}
-		out.line("table.addInOrder(t, rank < queue.count, t.warpStart + rank, %s);", row(s.values(t.values())))
+		out.line("%s", add("rank < queue.count", "t.warpStart + rank", s.values(t.values())))
 		out.close("")
 	default:
-		forLanes(e, &out, t.Domain, t.values(), func(lane string, values []string) string {
-			return fmt.Sprintf("table.add(t, t.start + %s, %s);", lane, row(values))
+		lanes := live(e, t.Domain)
+		forLanes(e, &out, nil, t.values(), func(lane string, values []string) string {
+			return add(fmt.Sprintf("has(%s, %s)", lanes, lane), "t.start + "+lane, values)
 		})
 	}
 	e.body.add(&out)
@@ -171,7 +174,7 @@ func declareTable(e *emitter, out *text) {
 	out.line("using Fold = %s;\nusing Monoid = %s;", f.name, f.monoid().typ)
 	out.line("constexpr bool InOrder = %t, Bins = %t;", t.inOrder, t.Bins != nil)
 	out.line("constexpr int FoldWords = %d, RowBytes = %d;", t.foldWords(), e.code.Table.RowBytes)
-	out.line("constexpr int CacheBits = %d, NumberBits = %d;", bits.Len(uint(e.cacheSlots))-1, max(bits.Len(uint(e.numbers))-1, 0))
+	out.line("constexpr int BucketBytes = %d, CacheBits = %d, NumberBits = %d;", max(e.bucketBytes, t.key[0].Type.Size()), bits.Len(uint(e.cacheSlots))-1, max(bits.Len(uint(e.numbers))-1, 0))
 	out.line("constexpr int TableOffset = %d, TableBytes = %d;\n", e.tableOffset(e.rows, e.windows), e.tableBytes(t))
 	if f.seeded() {
 		out.line("DEVICE Monoid monoid(Fold x) { return x; }")

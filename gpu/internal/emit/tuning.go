@@ -32,6 +32,7 @@ type Tuning struct {
 	TableBlocks     int // that they make, unless their warps never meet
 	TableBytes      int // of a thread's elements, beside a table
 	TableSlots      int // the most keys' worth of a block's table
+	BucketBytes     int // of the tags there that are compared at once
 	TableNumbers    int // the most keys of a table that folds in order
 	BackOff         int // ns between looks at a tile that is pending
 	Prefetch        int // how far ahead, in hundredths of the L2 cache
@@ -61,6 +62,7 @@ var Tuned = Tuning{
 	TableBlocks:     4,
 	TableBytes:      96,
 	TableSlots:      4096,
+	BucketBytes:     16,
 	TableNumbers:    1024,
 	BackOff:         100,
 	Prefetch:        9,
@@ -112,6 +114,7 @@ type shape struct {
 	ahead          int // lanes between a prefetch and its use
 	backOff        int
 	teamCost       int
+	bucketBytes    int
 	cacheSlots     int // in a block's table
 	numbers        int // the keys that each warp has a fold for
 }
@@ -121,7 +124,7 @@ func (t Target) shape(d demand, tile int) shape {
 	if d.loaded == 0 {
 		width = max(width, d.drained) // with no input in flight, shared memory is free
 	}
-	s := shape{threads: t.Threads, lanes: t.lanes(d, width), backOff: t.BackOff, teamCost: t.TeamCost}
+	s := shape{threads: t.Threads, lanes: t.lanes(d, width), backOff: t.BackOff, teamCost: t.TeamCost, bucketBytes: t.BucketBytes}
 	switch {
 	case d.table != nil && d.table.spans:
 		s.threads = t.TableThreads
@@ -158,7 +161,11 @@ func (t Target) shape(d demand, tile int) shape {
 		shared := s.tableOffset(d.rows, d.windows) + otherShared
 		return min(blocksPerSM, t.ThreadsPerSM/s.threads, t.SharedPerSM/shared, registersPerSM/(s.threads*registers))
 	}
-	for s.threads > 128 && fit() < t.Blocks {
+	halo := 0 // lanes that a block reads past its own, and that would outweigh those of a small one
+	for _, w := range d.windows {
+		halo = max(halo, w.Width)
+	}
+	for s.threads > 128 && fit() < t.Blocks && (fit() == 0 || (s.threads-128)*s.lanes >= 2*halo) {
 		s.threads -= 128 // a warp for each of an SM's schedulers
 	}
 	if s.tile = s.threads * s.lanes; len(d.rows) > 0 {
@@ -193,7 +200,7 @@ func (t Target) withTable(s shape, d demand, registers int, tiny bool) shape {
 		switch {
 		case !crowded && tiles+s.tableBytes(table) <= room:
 			return s
-		case !crowded && cache > max(tiles, folds)/2 && s.cacheSlots > max(2*s.numbers, t.TableSlots/8):
+		case !crowded && (folds > 0 || cache > tiles/2) && s.cacheSlots > max(2*s.numbers, t.TableSlots/8):
 			s.cacheSlots /= 2
 		case s.threads > 256:
 			s.threads -= 128

@@ -28,14 +28,17 @@ func divide(l *lowered) (w workload) {
 			visit(v)
 		}
 	}
+	inStripes := func(d *kernel.Domain, values []*ir.Value) {
+		w.denseStripes, w.sparseStripes = w.denseStripes || l.isDense(d), w.sparseStripes || !l.isDense(d)
+		each(stripe, values)
+	}
 	compute := func(d *kernel.Domain, values ...*ir.Value) {
 		values = slices.DeleteFunc(slices.Clone(values), func(v *ir.Value) bool { return v == nil })
 		if d.Kind == kernel.Expand || !l.factsOf(values...).striped {
 			each(own, values)
-			return
+		} else {
+			inStripes(d, values)
 		}
-		w.denseStripes, w.sparseStripes = w.denseStripes || l.isDense(d), w.sparseStripes || !l.isDense(d)
-		each(stripe, values)
 	}
 	own = func(v *ir.Value) {
 		if owned[v] {
@@ -83,8 +86,10 @@ func divide(l *lowered) (w workload) {
 	for _, t := range l.Totals {
 		compute(t.Domain, t.Values...)
 	}
-	if t := l.table; t != nil {
-		compute(t.Domain, t.values()...)
+	if t := l.table; t != nil && t.striped {
+		inStripes(t.Domain, t.values())
+	} else if t != nil {
+		each(own, t.values())
 	}
 	for _, f := range l.Faults {
 		compute(f.Domain, f.When)

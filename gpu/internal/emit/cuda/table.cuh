@@ -66,11 +66,16 @@ __device__ __noinline__ u32 numberOf(const Table &table, Key key, Word tag, u64 
 
 // A BlockTable is a block's part, in shared memory. Its positions count from the launch's first lane.
 class BlockTable {
-  static constexpr int Slots = 1 << CacheBits, MostProbes = 16, Numbers = 1 << NumberBits;
+  static constexpr int Slots = 1 << CacheBits, Numbers = 1 << NumberBits, MostBuckets = 8;
+  static constexpr int Ways = BucketBytes / sizeof(Word);
   static constexpr u32 Unclaimed = ~0u;
 
   // A thread claims a slot by its first position. It is ready once its tag is set.
-  Word tags[Slots];
+  // A Bucket is the tags that one load gets. It fills from its first slot on.
+  struct alignas(BucketBytes) Bucket {
+    Word tags[Ways];
+  };
+  alignas(Bucket) Word tags[Slots];
   u32 firsts[Slots];
   Key keys[Narrow ? 1 : Slots];
   u64 folds[InOrder ? 1 : Slots][FoldWords];
@@ -80,37 +85,47 @@ class BlockTable {
 
   static DEVICE BlockTable &own() { return *(BlockTable *)((u8 *)stagingAreas + TableOffset); }
 
-  // claim returns the tag that an empty slot gets.
-  static __device__ __noinline__ Word claim(const Args &args, u32 slot, Key key, Word tag, u32 position) {
+  // claim gives an empty slot to a key, unless another thread is there first.
+  static __device__ __noinline__ void claim(const Args &args, u32 slot, Key key, Word tag, u32 position) {
     BlockTable &b = own();
-    volatile Word &published = b.tags[slot];
-    if (atomicCAS(&b.firsts[slot], Unclaimed, position) != Unclaimed) {
-      while (published == 0) __nanosleep(BackOff);
-      return published;
-    }
+    if (atomicCAS(&b.firsts[slot], Unclaimed, position) != Unclaimed) return;
     atomicAdd(&b.filled, 1);
     if (!Narrow) b.keys[slot] = key;
     if (InOrder) b.numbers[slot] = numberOf(args.table, key, tag, args.from + position);
     if (!InOrder) setFold(b.folds[slot], Fold{});
     __threadfence_block();
-    return published = tag, tag;
+    *(volatile Word *)&b.tags[slot] = tag;
   }
 
-  // slotOf returns -1 for a key that there is no room for.
-  DEVICE int slotOf(const Args &args, Key key, Word tag, u32 position) {
-    u32 slot = placeOf(tag, CacheBits);
+  // slotOf returns -1 for a key that there is no room for. All of the warp searches in step:
+  // threads that left one by one would stay apart, and take the rest of their lanes alone.
+  DEVICE int slotOf(const Args &args, bool live, Key key, Word tag, u32 position) {
+    int found = -1, left = live && tag ? MostBuckets : 0;
+    u32 first = placeOf(tag, CacheBits) & -Ways;
 #pragma unroll 1
-    for (int left = tag ? MostProbes : 0; left > 0; left--, slot = (slot + 1) % Slots) {
-      Word seen = *(volatile Word *)&tags[slot];
-      if (seen == 0) {
-        if (*(volatile u32 *)&filled >= Slots / 2) break;
-        seen = claim(args, slot, key, tag, position);
+    do {
+      const Bucket bucket = *(const Bucket *)&tags[first];
+#pragma unroll
+      for (int way = 0; way < Ways; way++)
+        if (left && bucket.tags[way] == tag) found = first + way;
+      if (found >= 0) left = 0;
+      if (!__any_sync(WholeWarp, left)) break;
+      if (left && bucket.tags[Ways - 1] != 0) {
+        first = (first + Ways) % Slots, left--;
+      } else if (left && filled < Slots / 2) {
+        int used = 0;
+#pragma unroll
+        for (int way = 0; way < Ways; way++) used += bucket.tags[way] != 0;
+        claim(args, first + used, key, tag, position);
+      } else {
+        left = 0;
       }
-      if (seen != tag || !equal(key, keys[Narrow ? 0 : slot])) continue;
-      if (!Bins && position < *(volatile u32 *)&firsts[slot]) atomicMin(&firsts[slot], position);
-      return slot;
-    }
-    return -1;
+      __syncwarp();
+    } while (__any_sync(WholeWarp, left));
+    if (!Narrow && found >= 0 && !equal(key, keys[found])) found = -1;
+    if (!Narrow) __syncwarp();
+    if (!Bins && found >= 0 && position < firsts[found]) atomicMin(&firsts[found], position);
+    return found;
   }
 
   static DEVICE bool holdsAllBins(const Table &table) { return Bins && table.room <= Slots; }
@@ -124,6 +139,13 @@ class BlockTable {
       if (Strings >> (w - 1) & 1) sound &= key.words[w] == 0 || readable(t.args, key.words[w - 1], key.words[w]);
     if (!sound) fault(t);
     return sound;
+  }
+
+  static DEVICE Word tagOfLive(Tile &t, bool live, Key key) {
+    if (!Strings) return tagOf(key, t.args.table.seed);
+    const Word tag = live ? tagOf(key, t.args.table.seed) : 0;
+    __syncwarp();
+    return tag;
   }
 
   // joinWarps leaves the block's folds in its row of partials.
@@ -172,25 +194,27 @@ public:
     return ticket;
   }
 
-  // add is for an operator that commutes.
-  DEVICE void add(Tile &t, u64 position, Key key, Fold x) {
-    if (!isSound(t, key)) return;
-    if (holdsAllBins(t.args.table)) return accumulate<true>(folds[key.words[0]], x);
-    const Word tag = tagOf(key, t.args.table.seed);
-    if (const int slot = slotOf(t.args, key, tag, u32(position) - u32(t.args.from)); slot >= 0)
-      accumulate<true>(folds[slot], x);
-    else
-      addToRow(t.args.table, key, tag, position, x);
+  // add takes a lane from each thread that is live. It is for an operator that commutes.
+  DEVICE void add(Tile &t, bool live, u64 position, Key key, Fold x) {
+    live = live && isSound(t, key);
+    if (holdsAllBins(t.args.table)) {
+      if (live) accumulate<true>(folds[key.words[0]], x);
+      return;
+    }
+    const Word tag = tagOfLive(t, live, key);
+    const int slot = slotOf(t.args, live, key, tag, u32(position) - u32(t.args.from));
+    if (slot >= 0) accumulate<true>(folds[slot], x);
+    if (slot < 0 && live) addToRow(t.args.table, key, tag, position, x);
+    __syncwarp();
   }
 
-  // addInOrder takes the warp's next lanes, one from each thread that is live.
+  // addInOrder is for any other, and takes the warp's next lanes.
   DEVICE void addInOrder(Tile &t, bool live, u64 position, Key key, Fold x) {
-    u32 number = 0;
-    if ((live = live && isSound(t, key))) {
-      const Word tag = tagOf(key, t.args.table.seed);
-      const int slot = slotOf(t.args, key, tag, u32(position) - u32(t.args.from));
-      number = slot >= 0 ? *(volatile u32 *)&numbers[slot] : numberOf(t.args.table, key, tag, position);
-    }
+    live = live && isSound(t, key);
+    const Word tag = tagOfLive(t, live, key);
+    const int slot = slotOf(t.args, live, key, tag, u32(position) - u32(t.args.from));
+    u32 number = slot >= 0 ? numbers[slot] : 0;
+    if (slot < 0 && live) number = numberOf(t.args.table, key, tag, position);
     u32 peers = __ballot_sync(WholeWarp, live); // the threads that have this one's key
 #pragma unroll
     for (int bit = 0; bit < NumberBits; bit++) {
