@@ -17,6 +17,8 @@ type groups struct {
 	// slices, if set, stands for x and start. It returns a part of each group as a slice.
 	slices func(part index.Slice) *prim.Node
 
+	records *records // if set, those slices are their fields
+
 	// windows, if set, folds the groups as the windows of x that they are among, or returns nil.
 	windows func(op *prim.Func, x, init *prim.Node) *prim.Node
 
@@ -88,6 +90,7 @@ func (b *builder) delimited(x *prim.Node, m marks) groups {
 func (g groups) keeping(some prim.Selection) groups {
 	if slices := g.slices; slices != nil {
 		g.slices, g.size = func(part index.Slice) *prim.Node { return some.Pick(slices(part)) }, some.Pick(g.size)
+		g.records = g.records.keeping(some)
 		return g
 	}
 	if windows := g.windows; windows != nil {
@@ -172,6 +175,11 @@ func (b *builder) some(g groups) *prim.Node {
 
 // view returns f of each group, as a slice of type view.
 func (b *builder) view(g groups, f *prim.Func, view *prim.Type) *prim.Node {
+	if g.records != nil {
+		if v := b.viewFields(g.records, g.size, f); v != nil {
+			return v
+		}
+	}
 	if g.slices != nil {
 		return b.Map(f, nil, g.slices(drop(0)))
 	}

@@ -12,49 +12,51 @@ import (
 // Some groups lie nowhere until they are made from others, as the fields of a line do. Go makes those
 // as a step within the tile, in memory that it uses again, and generated code goes on with them.
 
-// A maker appends to a slice the elements of one group, given a view of that which it is made from, and perhaps an int.
+// A maker appends to a slice the elements of one group, given a view of that which it is made from.
 // It needn't make more than so many.
-type maker func(to *prim.SliceHeader, from prim.SliceHeader, with, most int)
+type maker func(to *prim.SliceHeader, from prim.SliceHeader, most int)
 
 // A recipe says how to make groups of elem, from those of source.
 type recipe struct {
 	elem, source *prim.Type
 	newMaker     func(lent bool) maker // if lent, nothing that it has made is still in use when it is given an empty slice
 	views        bool                  // what it makes points into the source
-	checks       bool                  // it may panic with a Failure
 }
 
-// made returns the groups that r makes of those of g, and of with unless that is nil.
-func (b *builder) made(r recipe, g groups, with *prim.Node) groups {
+// made returns the groups that r makes of those of g.
+func (b *builder) made(r recipe, g groups) groups {
+	slices := b.making(r, g)
+	return groups{slices: slices, size: b.Map(prim.Length(r.elem.Slice()), nil, slices(drop(0)))}
+}
+
+// making returns their slices.
+func (b *builder) making(r recipe, g groups) func(part index.Slice) *prim.Node {
 	if g.slices == nil {
 		a, _ := g.x.Unclosed().InMemory()
 		r.views = r.views && (b.Streaming || a != nil && a.Source != nil && a.Source.Frozen)
 	}
 	stage, parts := b.Stage, map[index.Slice]*prim.Node{}
-	slices := func(part index.Slice) *prim.Node {
+	return func(part index.Slice) *prim.Node {
 		if parts[part] == nil {
 			defer b.enterAgain(stage)()
-			if f := r.asFunc(part, with != nil); g.slices != nil {
+			if f := r.asFunc(part); g.slices != nil {
 				parts[part] = b.Map(f, nil, g.slices(drop(0)))
 			} else {
-				parts[part] = b.MapGroups(f, r.source.Slice(), prim.Spans{Elements: g.x, Start: g.start, Size: g.size, With: with})
+				parts[part] = b.MapGroups(f, r.source.Slice(), prim.Spans{Elements: g.x, Start: g.start, Size: g.size})
 			}
 		}
 		return parts[part]
 	}
-	return groups{slices: slices, size: b.Map(prim.Length(r.elem.Slice()), nil, slices(drop(0)))}
 }
 
 // asFunc returns the func that makes a part of each group, with no stride. If r views, its Map first copies what it is given.
-func (r recipe) asFunc(part index.Slice, hasWith bool) *prim.Func {
+func (r recipe) asFunc(part index.Slice) *prim.Func {
 	most := part.Span(index.Unlimited)
-	loop := func(all *prim.SliceHeader, fill maker, out, from []prim.SliceHeader, in []unsafe.Pointer, lo int, at *int) {
+	loop := func(all *prim.SliceHeader, fill maker, out, from []prim.SliceHeader, lo int, at *int) {
 		for i, group := range from {
-			first, with := all.Len, 0
-			if *at = lo + i; hasWith {
-				with = *prim.Element[int](in[1], lo+i)
-			}
-			fill(all, group, with, most)
+			first := all.Len
+			*at = lo + i
+			fill(all, group, most)
 			if n := min(all.Len-first-part.Start, part.Count); n > 0 {
 				out[i] = prim.SliceHeader{Data: r.elem.At(all.Data, first+part.Start), Len: n, Cap: n}
 			} else {
@@ -66,14 +68,14 @@ func (r recipe) asFunc(part index.Slice, hasWith bool) *prim.Func {
 		return prim.Column[prim.SliceHeader](column, hi)[lo:]
 	}
 
-	f, clone := &prim.Func{Out: r.elem.Slice(), Builtin: true, Checks: r.checks}, prim.Clone(r.source.Slice(), r.source)
+	f, clone := &prim.Func{Out: r.elem.Slice(), Builtin: true}, prim.Clone(r.source.Slice(), r.source)
 	f.Lend = func() prim.Mapper {
 		all, fill := new(prim.SliceHeader), r.newMaker(true)
 		return func(out unsafe.Pointer, in []unsafe.Pointer, lo, hi int, at *int) {
 			if lo == 0 {
 				all.Len = 0
 			}
-			loop(all, fill, lanes(out, lo, hi), lanes(in[0], lo, hi), in, lo, at)
+			loop(all, fill, lanes(out, lo, hi), lanes(in[0], lo, hi), lo, at)
 		}
 	}
 	f.Map = func(out unsafe.Pointer, in []unsafe.Pointer, lo, hi int, at *int) {
@@ -83,9 +85,9 @@ func (r recipe) asFunc(part index.Slice, hasWith bool) *prim.Func {
 			clone.Map(unsafe.Pointer(&to[0]), []unsafe.Pointer{unsafe.Pointer(&from[0])}, 0, hi-lo, at)
 			from = to
 		}
-		loop(all, fill, to[:1], from[:1], in, lo, at)
+		loop(all, fill, to[:1], from[:1], lo, at)
 		room := min(all.Len*(hi-lo-1), mostShared) + 1 // the others are likely to be as long as the first
-		loop(&prim.SliceHeader{Data: r.elem.Make(room), Cap: room}, fill, to[1:], from[1:], in, lo+1, at)
+		loop(&prim.SliceHeader{Data: r.elem.Make(room), Cap: room}, fill, to[1:], from[1:], lo+1, at)
 	}
 	return f
 }
@@ -101,13 +103,13 @@ func (b *builder) laidEndToEnd(g groups, elem *prim.Type) groups {
 //go:noinline
 func SplitEach[T comparable](call prim.Call, in *Groups, pattern []T) *Groups {
 	split := fields.Splitter(append([]T(nil), pattern...))
-	fill := func(to *prim.SliceHeader, from prim.SliceHeader, _, _ int) {
+	fill := func(to *prim.SliceHeader, from prim.SliceHeader, _ int) {
 		pieces := (*[][]T)(unsafe.Pointer(to))
 		*pieces = split(*pieces, *(*[]T)(unsafe.Pointer(&from)))
 	}
 	r := recipe{elem: in.elem.Slice(), source: in.elem, views: true, newMaker: func(bool) maker { return fill }}
 	return newStage(call, prim.APriori, in.stage).inStep().makes(r.elem, func(b *builder) groups {
-		g := b.made(r, b.groupsOrSlices(in, false), nil)
+		g := b.made(r, b.groupsOrSlices(in, false))
 		g.nonEmpty = true
 		return g
 	})
@@ -123,11 +125,11 @@ func SortEach[T any](call prim.Call, in *Groups, compare func(a, b T) int) *Grou
 func sortEach(call prim.Call, in *Groups, order *algorithms.Order, compare any) *Groups {
 	r := recipe{elem: in.elem, source: in.elem, newMaker: func(bool) maker {
 		s := &algorithms.Sorter{Order: order}
-		return func(to *prim.SliceHeader, from prim.SliceHeader, _, most int) { s.Least(to, from, most) }
+		return func(to *prim.SliceHeader, from prim.SliceHeader, most int) { s.Least(to, from, most) }
 	}}
 	return newStage(call, prim.APriori, in.stage).calling(algorithms.MergeSort(order, compare).Func).inStep().makes(in.elem, func(b *builder) groups {
 		g := b.groupsOrSlices(in, false)
-		sorted := b.made(r, g, nil)
+		sorted := b.made(r, g)
 		if sorted.nonEmpty = g.nonEmpty; sorted.size.Domain == g.size.Domain {
 			sorted.size = g.size
 		}

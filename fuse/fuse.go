@@ -33,7 +33,7 @@ func NewReplanner(ctx context.Context, q prim.Query, s distribute.Settings) (_ R
 	}
 	n := &notes{
 		storeStage: map[*prim.Stage]string{}, storeFunc: map[*prim.Func]string{},
-		unfused:   map[*prim.Stage]bool{},
+		unfused: map[*prim.Stage]bool{}, projections: map[*prim.Func]projection{},
 		streams:   !s.Buffered && slices.ContainsFunc(stages, func(s *prim.Stage) bool { return s.Streams }),
 		groupings: groupings{l, map[*prim.Func]distribute.Grouping{}},
 	}
@@ -63,7 +63,7 @@ type cancelled struct{}
 func round(p *planner, q prim.Query) (*distribute.Plan, error) {
 	plan := &distribute.Plan{Settings: p.Settings, Streams: p.streams, Stages: p.stages, Rules: p.fired, Yields: p.yields, Groupings: p.groupings.of, Operators: map[*prim.Func]*distribute.Operator{}}
 	plan.Results = q.Lower(prim.Builder{Graph: p.Graph, Planner: p})
-	plan.Requires, plan.Guesses = waive(p.Requires, p.stages), p.guesses
+	plan.Requires, plan.Guesses, plan.Assumes = waive(p.Requires, p.stages), p.guesses, slices.Clip(p.assumes)
 	if p.again {
 		return nil, nil
 	}
@@ -113,6 +113,9 @@ type notes struct {
 	storesViews bool                   // a device stores where its groups lie, since Go must make strings of them
 	thrifty     bool                   // expressions have been copied so often that they are better stored
 	groupings
+
+	projections map[*prim.Func]projection
+	assumes     []func() bool // what those rest on
 }
 
 // A Replanner plans again from the graph of one plan.

@@ -13,22 +13,23 @@ import (
 type rule distribute.Rule
 
 var (
-	indexMap          = rule{"fold into the index map", "gather_needs_no_pass"}      // Drop(d).Stride(k) reads element d + i*k
-	rankTest          = rule{"test the rank", "slice_is_rank_test"}                  // after a filter, Stride(k) keeps the ranks that k divides
-	composeSlices     = rule{"compose rank tests", "rank_tests_compose"}             // Drop(d).Stride(k) after a filter is one test
-	skipFirst         = rule{"skip the first lane", "drop_one_needs_no_rank"}        // Drop(1) after a filter needs no rank
-	maskLanes         = rule{"mask the lanes", "masking_is_filtering"}               // a filter moves nothing until something is stored
-	viewInPlace       = rule{"view groups in place", "views_need_no_copy"}           // a func of a group reads the source itself
-	carryEnds         = rule{"carry the group's ends", "ends_can_be_carried"}        // func(w) { return w[0] } needs no group in memory
-	alignRows         = rule{"align tiles to rows", "rows_need_no_carry"}            // each element gets its row's fold with no carry
-	writeCopies       = rule{"write copies in place", "one_pass_is_replicate"}       // the scan of counts and the copies share a pass
-	handOver          = rule{"begin in generated code", "front_needs_no_temporary"}  // Go loops get only the lanes that reach a func that isn't lifted
-	callInTile        = rule{"call Go within the tile", "listed_lanes_are_enough"}   // for a func that isn't lifted, or for a lift's rare arguments
-	copyGroups        = rule{"copy groups whole", "groups_can_be_copied"}            // a Join after a filter of groups needs no lane for each element
-	endInTable        = rule{"end in the table", "tiles_fold_by_key"}                // keys and values go from each tile to a hash table, and aren't stored
-	oneMatch          = rule{"expect one match", "one_match_is_a_filter"}            // a join whose table has no key twice is a filter
-	windowsFromBlocks = rule{"share work among windows", "windows_come_from_blocks"} // a window is made of folds that its neighbours use too
-	topK              = rule{"top k", "top_k_needs_no_full_sort"}                    // a sort before Take(k) finds only the k least
+	indexMap          = rule{"fold into the index map", "gather_needs_no_pass"}               // Drop(d).Stride(k) reads element d + i*k
+	rankTest          = rule{"test the rank", "slice_is_rank_test"}                           // after a filter, Stride(k) keeps the ranks that k divides
+	composeSlices     = rule{"compose rank tests", "rank_tests_compose"}                      // Drop(d).Stride(k) after a filter is one test
+	skipFirst         = rule{"skip the first lane", "drop_one_needs_no_rank"}                 // Drop(1) after a filter needs no rank
+	maskLanes         = rule{"mask the lanes", "masking_is_filtering"}                        // a filter moves nothing until something is stored
+	viewInPlace       = rule{"view groups in place", "views_need_no_copy"}                    // a func of a group reads the source itself
+	carryEnds         = rule{"carry the group's ends", "ends_can_be_carried"}                 // func(w) { return w[0] } needs no group in memory
+	readFields        = rule{"find only the fields that are read", "fields_follow_from_sums"} // func(fields) { return fields[2] } needs no slice of them
+	alignRows         = rule{"align tiles to rows", "rows_need_no_carry"}                     // each element gets its row's fold with no carry
+	writeCopies       = rule{"write copies in place", "one_pass_is_replicate"}                // the scan of counts and the copies share a pass
+	handOver          = rule{"begin in generated code", "front_needs_no_temporary"}           // Go loops get only the lanes that reach a func that isn't lifted
+	callInTile        = rule{"call Go within the tile", "listed_lanes_are_enough"}            // for a func that isn't lifted, or for a lift's rare arguments
+	copyGroups        = rule{"copy groups whole", "groups_can_be_copied"}                     // a Join after a filter of groups needs no lane for each element
+	endInTable        = rule{"end in the table", "tiles_fold_by_key"}                         // keys and values go from each tile to a hash table, and aren't stored
+	oneMatch          = rule{"expect one match", "one_match_is_a_filter"}                     // a join whose table has no key twice is a filter
+	windowsFromBlocks = rule{"share work among windows", "windows_come_from_blocks"}          // a window is made of folds that its neighbours use too
+	topK              = rule{"top k", "top_k_needs_no_full_sort"}                             // a sort before Take(k) finds only the k least
 )
 
 // A rewrite is a rule that changes a pass's kernel, just before a target gets it.

@@ -14,7 +14,7 @@ func mapGroups(p *planner, f *prim.Func, view *prim.Type, g prim.Spans) *prim.No
 	found := p.Target.Memory() != nil && (!g.Start.Indexable() || !g.Size.Indexable())
 	strings := f.Views || len(f.Out.Strings) > 0 && p.Lifts(f)
 	p.viewed = p.viewed || found && strings
-	if found && (f.Clones || f.Lend != nil || strings && p.storesViews || f.Views && (p.Naive || p.Settings.Sharded)) {
+	if found && (f.Clones || strings && p.storesViews || f.Views && (p.Naive || p.Settings.Sharded)) {
 		const why = "the device finds the groups, and Go makes strings or slices of them"
 		g.Start = p.Stored(g.Start, why)
 		g.Size = p.Gather(p.Stored(g.Size, why), p.Rank(g.Start.Domain), nil)
@@ -54,7 +54,7 @@ func mapGroups(p *planner, f *prim.Func, view *prim.Type, g prim.Spans) *prim.No
 // The new func exists only as IR, so the rule declines where Go loops may be needed.
 func mapEnds(p *planner, f *prim.Func, g prim.Spans) *prim.Node {
 	inMemory, _ := g.Elements.InMemory()
-	if p.fallback || p.lift(f).IR == nil || g.Ends == nil && inMemory != nil {
+	if p.fallback || g.With != nil || p.lift(f).IR == nil || g.Ends == nil && inMemory != nil {
 		return nil
 	}
 	body, used := readEnds(p.lift(f).IR, g.Elements.Type)

@@ -39,6 +39,14 @@ func expectCSV(t *testing.T, w way, source ranges.Range[byte], text string, comm
 	if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(gotErr, wantErr) {
 		t.Fatalf("%s: %.200q gives %.200q, %v; want %.200q, %v", w.name, text, fmt.Sprint(got), gotErr, fmt.Sprint(want), wantErr)
 	}
+	if len(want) > 0 && !errors.Is(wantErr, io.EOF) {
+		return
+	}
+	for k := range 3 * min(len(want), 1) { // by the other way, in which Go cuts no record
+		column := k * (len(want[0]) - 1) / 2
+		field := func(fields []string) string { return fields[column] }
+		expectAll(t, w, ranges.TransformGroups(ranges.CSV(ranges.Text(text), comma), field), mapped(want, field)...)
+	}
 }
 
 var awkwardCSV = []string{
@@ -46,6 +54,7 @@ var awkwardCSV = []string{
 	`"a,b","c""d"` + "\n" + `"e` + "\r\n" + `f",""""`, "\"a\n\n\"\n\"\r\"\n",
 	"\ufeff", "\ufeff\n", "\ufeffa,b\n\ufeffc,d", "\ufeff\"a\",b\n", "a\n\ufeff\"b\"\n", "a,\xbf\"b\n\"\n",
 	"a,b\nc\nd,e\n", "a\n\n\"b\nc\",d\n", "a,b\nc,d\"e\nf,g\n", "a,b\n\"c\"d,e\n", "a,b\n\"c,d\ne,f\n", "a,b\n\"c\nd\" ,e\n", "a,b\nc\"\n", `"a"` + "\r\r\n",
+	"\ufeff\ufeffa", "ab\xbf\"c\"", "\ufeffa\nb\"", "\"a\"\r,b", "\"a\"\r\"", "\"a\"\xe2", "\"a\"\xe2\x86b", "\"a\"\xe2\x86\n", "\"a\r\",\"\"\r\n,\r",
 }
 
 func TestCSVIsThatOfPackageCSV(t *testing.T) {
@@ -128,6 +137,35 @@ func TestFuncsOfRecordsSeeTheirFields(t *testing.T) {
 			expectAll(t, w, ranges.CountBy(ranges.TransformGroups(records(), second), itself), reducedByKey(tabulate(n, name), func(int) int { return 1 }, ranges.Add)...)
 			expect(t, w, records().Filter(func(fields []string) bool { return fields[0] == "7" }).Collect(), [][]string{{"7", name(7), "7.5"}})
 		})
+	})
+}
+
+func TestAFuncGetsOnlyTheFieldsThatItReads(t *testing.T) {
+	rows := tabulate(3000, func(i int) []string {
+		return []string{strconv.Itoa(i), "a \"note\",\nof two lines", []string{"x, y", "", "z"}[i%3], strconv.Itoa(i % 9)}
+	})
+	var text strings.Builder
+	if err := csv.NewWriter(&text).WriteAll(rows); err != nil {
+		t.Fatal(err)
+	}
+	records := ranges.CSV(ranges.From([]byte(text.String())), ',')
+	name, digit := func(fields []string) string { return fields[2] }, func(fields []string) int { return int(fields[3][0] - '0') }
+	type row = ranges.Pair[string, int]
+	sums := ranges.ReduceByKey(ranges.TransformGroups(records.Filter(func(fields []string) bool { return fields[0] != "0" }), func(fields []string) row { return row{name(fields), digit(fields)} }),
+		func(r row) string { return r.First }, func(r row) int { return r.Second }, ranges.Add)
+	want := reducedByKey(mapped(rows[1:], name), func(i int) int { return digit(rows[i+1]) }, ranges.Add)
+	expectInKernel(t, "sums", byAtomics, sums, want)
+	eachWay(t, func(t *testing.T, w way) {
+		expectAll(t, w, sums, want...)
+		column := 0
+		sizes := ranges.Sum(ranges.TransformGroups(records, func(fields []string) int { return len(fields[column]) }))
+		for column = range 4 {
+			expect(t, w, sizes, fold(0, mapped(rows, func(fields []string) int { return len(fields[column]) }), ranges.Add))
+		}
+		column = 4
+		if failed, ok := errors.AsType[*ranges.PanicError](errorOf(t, w, sizes, nil, "TransformGroups at", "out of range")); !ok || failed.Index != 0 {
+			t.Errorf("got %#v, want a panic at the first record", failed)
+		}
 	})
 }
 

@@ -45,6 +45,11 @@ type Planner interface {
 	// MapGroups returns f of each group, as a slice of type view.
 	MapGroups(f *Func, view *Type, g Spans) *Node
 
+	// OfFields restates f, a func of the strings that split makes of some bytes, if it reads only a few, and always the same.
+	// The new func takes the bytes and a Tuple: how many strings there are, and where each of those starts and ends.
+	// Generated code has field make each from the bytes and its two offsets, and leaves to Go the lanes on which that faults.
+	OfFields(f, split, field *Func) (_ *Func, read []int)
+
 	// Windows returns the fold by op of each width elements of x from start, which is a Rank, after init unless
 	// that is nil. It takes time that doesn't grow with the width, or else returns nil.
 	Windows(op *Func, x, start, init *Node, width int) *Node
@@ -108,6 +113,11 @@ type Selection struct {
 
 	// Pick takes a node of the original domain to one of Domain.
 	Pick func(*Node) *Node
+}
+
+// Then returns next, which selects among the lanes of s, as a selection from those that s did.
+func (s Selection) Then(next Selection) Selection {
+	return Selection{next.Domain, func(v *Node) *Node { return next.Pick(s.Pick(v)) }}
 }
 
 // Spans are groups: on each lane of their domain, Size elements of Elements from Start.

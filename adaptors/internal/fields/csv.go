@@ -5,73 +5,59 @@ import (
 	"encoding/csv"
 	"errors"
 	"math/bits"
-	"unicode/utf8"
+	"strings"
 	"unsafe"
 )
 
-// A Parser parses one record of CSV after another. Its fields are views of their record, or else of Unquoted.
+// A Parser parses one record of CSV after another. Each is well formed, and lacks its line's end.
+// Its fields are views of their record, or else of Unquoted.
 type Parser struct {
-	Comma    []byte
+	Comma    string
 	Unquoted []byte
 }
 
-// Record returns text without what is no part of its fields: its line's end, and on line 1 a byte order mark.
-func Record(text []byte, line int) []byte {
-	if n := len(text) - 1; n >= 0 && text[n] == '\n' {
-		text = text[:n]
-	}
-	if n := len(text) - 1; n >= 0 && text[n] == '\r' {
-		text = text[:n]
-	}
-	if line == 1 {
-		return bytes.TrimPrefix(text, byteOrderMark)
-	}
-	return text
-}
-
-var byteOrderMark = []byte("\ufeff")
-
-// Parse appends the fields of record, of which an empty one has none. It reports whether that is well formed.
-func (p *Parser) Parse(fields []string, record []byte) (_ []string, ok bool) {
-	if len(record) == 0 {
-		return fields, true
-	}
-	start, closed := 0, -1 // the field's first byte, and the last quote in it that may close it
-	quoted, escaped := false, false
+// Parse appends the fields of record.
+func (p *Parser) Parse(fields []string, record []byte) []string {
+	start, quotes := 0, 0 // of the present field
 	for offset := 0; offset < len(record); offset += blockSize {
 		for found := find(record, offset, p.Comma[0], '"'); found != 0; found &= found - 1 {
-			i := offset + bits.TrailingZeros64(found)
-			switch c := record[i]; {
-			case c == '"' && quoted:
-				quoted, closed = false, i
-			case c == '"' && i != start && i != closed+1:
-				return fields, false
-			case c == '"':
-				quoted, escaped = true, i != start
-			case quoted, len(p.Comma) > 1 && !bytes.HasPrefix(record[i:], p.Comma):
-			case closed < start:
-				fields, start = append(fields, view(record[start:i])), i+len(p.Comma)
-			case closed != i-1:
-				return fields, false
-			default:
-				fields, start = append(fields, p.unquote(record[start+1:closed], escaped)), i+len(p.Comma)
+			switch i := offset + bits.TrailingZeros64(found); {
+			case record[i] == '"':
+				quotes++
+			case quotes%2 == 0 && (len(p.Comma) == 1 || strings.HasPrefix(view(record[i:]), p.Comma)):
+				fields, start, quotes = append(fields, p.field(record[start:i], quotes)), i+len(p.Comma), 0
 			}
 		}
 	}
-	switch {
-	case quoted || closed >= start && closed != len(record)-1:
-		return fields, false
-	case closed < start:
-		return append(fields, view(record[start:])), true
+	return append(fields, p.field(record[start:], quotes))
+}
+
+func (p *Parser) field(text []byte, quotes int) string {
+	if quotes == 0 {
+		return view(text)
 	}
-	return append(fields, p.unquote(record[start+1:closed], escaped)), true
+	return p.unquote(text, quotes)
+}
+
+// View returns the field that lies between two offsets of a record. It is for generated code, and panics if a Parser would have to copy it.
+func View(record []byte, start, end int) string {
+	text := record[start:end]
+	if len(text) > 0 && text[0] == '"' {
+		text = text[1 : len(text)-1]
+		for _, c := range text {
+			if c == '"' || c == '\r' {
+				panic("a field has to be copied")
+			}
+		}
+	}
+	return view(text)
 }
 
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // unquote returns what lies between a field's quotes, with one quote for two and LF for CRLF.
-func (p *Parser) unquote(text []byte, escaped bool) string {
-	if !escaped && bytes.IndexByte(text, '\r') < 0 {
+func (p *Parser) unquote(text []byte, quotes int) string {
+	if text = text[1 : len(text)-1]; quotes == 2 && bytes.IndexByte(text, '\r') < 0 {
 		return view(text)
 	}
 	start := len(p.Unquoted)
@@ -85,12 +71,9 @@ func (p *Parser) unquote(text []byte, escaped bool) string {
 }
 
 // Explain returns the error that package csv finds in text, which begins on a line.
-func (p *Parser) Explain(text []byte, line int) error {
-	if line == 1 {
-		text = bytes.TrimPrefix(text, byteOrderMark)
-	}
+func Explain(text []byte, line int, comma rune) error {
 	r := csv.NewReader(bytes.NewReader(text))
-	r.Comma, _ = utf8.DecodeRune(p.Comma)
+	r.Comma = comma
 	_, err := r.Read()
 	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
 		bad.StartLine, bad.Line = bad.StartLine+line-1, bad.Line+line-1
