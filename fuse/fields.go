@@ -50,7 +50,7 @@ func project(p *planner, lift *distribute.Lift, split *prim.Func, field *distrib
 	)
 	f := prim.Handwritten(&b, lift.Func.Out, prim.Int, prim.Int, prim.TypeOf[prim.Tuple]())
 	record, count, spans := f.IR.Params[:2], f.IR.Params[2], f.IR.Params[3:]
-	slice, fault := lift.IR.Params[0], b.Op(ir.LtS, b.Int(math.MaxInt32), record[1])
+	slice, fault := lift.IR.Params[0], b.Bool(false)
 	strings := map[int][]*ir.Value{}
 
 	r := ir.Rewriter{To: &b, Replace: func(v *ir.Value) *ir.Value {

@@ -53,6 +53,8 @@ func total(b *builder, t kernel.Total) running {
 	turn.anyOrder = len(b.kernel.Calls) == 0 // or else a tile that fails needs the total of just those before it
 	if t.Op == kernel.Gaps() {
 		tile.fields = gaps(f, each(t.Values[:kernel.GapsHead], f.lower))
+	} else if len(t.Values) > 0 && keepsLast(t.Op) {
+		tile.fields = lastIn(f, t.Domain, each(t.Values, f.lower))
 	} else if len(t.Values) > 0 {
 		tile.fields = fold(f, t.Op, each(t.Values, f.lower), f.lower(live(b, t.Domain)))
 	}
@@ -72,6 +74,20 @@ func total(b *builder, t kernel.Total) running {
 	}
 	b.want(count)
 	return before
+}
+
+// keepsLast reports whether op gives its right operand, as that of a stream's carry does.
+func keepsLast(op *kernel.Operator) bool {
+	return op.Func.Fault.IsConst(0) && slices.Equal(op.Func.Results, op.Func.Params[len(op.Func.Results):])
+}
+
+// lastIn returns values on the last of f's lanes that is in d, if there is one.
+func lastIn(f *frame, d *kernel.Domain, values []*ir.Value) []*ir.Value {
+	last := f.Op(ir.Sub, f.lanes, f.Int(1))
+	if open(d) != f.domain {
+		last = f.Convert(ir.ZeroExt, ir.I64, fold(f, f.binary(ir.MaxU, ir.I32), []*ir.Value{f.lane()}, f.lower(live(f.builder, d)))[0])
+	}
+	return each(values, func(v *ir.Value) *ir.Value { return f.at(f.movable(v), last) })
 }
 
 // storeOf stages s apart from the earlier stores. Values that are the same throughout a tile may differ on a closing lane.
