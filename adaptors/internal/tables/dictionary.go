@@ -2,8 +2,7 @@ package tables
 
 import (
 	"fmt"
-	"math/bits"
-	"slices"
+	"math"
 	"sync/atomic"
 	"unsafe"
 
@@ -24,9 +23,12 @@ type dictionary struct {
 	value *prim.Type // or nil
 	rows
 	len     int
-	slots   []uint64 // each is 0, or the low half of a hash above a number
-	shift   uint
-	crowded bool // it is one of many, which take turns in the cache
+	slots   []uint64 // each is a number, which is 0 if it is empty, a hash, and perhaps a rest
+	size    int      // how many there are
+	crowded bool     // it is one of many, which take turns in the cache
+
+	// These say how often a key has been new lately.
+	asked, lenBefore int
 
 	reserve func(bytes int) error // nil unless it counts against the memory limit
 	bytes   int
@@ -39,13 +41,14 @@ type lookup struct {
 	numbers []int // of the key of each
 	fresh   []int // the positions in at whose keys were new
 	picked  []int
+	doubts  []int // the positions in at whose keys have to be compared
 	touched uint64
 }
 
 const (
-	mostKeys = 1<<32 - 1
+	mostKeys = math.MaxInt32
 	// cachedSlots are so few that they stay near a core. It then pays to have more than are needed, for fewer collisions.
-	cachedSlots = 1 << 16
+	cachedSlots = 1 << 14
 )
 
 // number finds the numbers of l's keys, and adds those that are new, without their values.
@@ -54,13 +57,16 @@ func (d *dictionary) number(l *lookup, borrows bool) error {
 	if err := d.makeRoom(len(l.at)); err != nil {
 		return err
 	}
-	l.numbers = slices.Grow(l.numbers[:0], len(l.at))[:len(l.at)]
-	l.fresh = slices.Grow(l.fresh[:0], len(l.at))
-	if len(d.slots) > cachedSlots {
-		l.touched = touch(d.slots, d.shift, l.from.hashes, l.at)
+	l.numbers, l.fresh, l.doubts = sized(l.numbers, len(l.at)), sized(l.fresh, len(l.at))[:0], sized(l.doubts, len(l.at))
+	if d.size > cachedSlots {
+		l.touched = touch(d.slots, d.size, d.stride(), l.from.hashes, l.at)
 	}
 	before := d.len
-	probe(d, l)
+	if d.asked += len(l.at); d.hasRest() {
+		probe[[3]uint64](d, l)
+	} else {
+		probe[[2]uint64](d, l)
+	}
 	if d.add(l); !d.confirm(l) {
 		d.truncate(before)
 		probeExactly(d, l)
@@ -71,39 +77,63 @@ func (d *dictionary) number(l *lookup, borrows bool) error {
 	return d.take(d.Own(d.At(d.keys, before+1), d.len-before))
 }
 
+// stride is the words in a slot.
+func (d *dictionary) stride() int { return 2 + bit(d.hasRest()) }
+
+func (d *dictionary) slot(place int) []uint64 { return d.slots[place*d.stride():][:d.stride()] }
+
+// placeOf returns where the search for a hash starts, among so many slots.
+func placeOf(hash uint64, size int) int { return int(hash >> 32 * uint64(size) >> 32) }
+
+// after returns the next place that it tries.
+func after(place, size int) int {
+	if place++; place == size {
+		return 0
+	}
+	return place
+}
+
 // touch reads the slot at which each search starts. With no branch to wait for, their cache misses overlap.
-func touch(slots []uint64, shift uint, hashes []uint64, some []int) (sum uint64) {
+func touch(slots []uint64, size, stride int, hashes []uint64, some []int) (sum uint64) {
 	for _, row := range some {
-		sum += *at(slots, int(*at(hashes, row)>>(shift&63)))
+		sum += *at(slots, placeOf(*at(hashes, row), size)*stride+1)
 	}
 	return sum
 }
 
-// numberIn returns the number in a slot, and whether that is one of a key with the same half of a hash.
-func numberIn(slot, hash uint64) (number int, ok bool) {
-	n := slot ^ hash<<32
-	return int(n), n-1 < mostKeys
+// probe takes keys to be equal if their slots can't tell them apart.
+func probe[Slot [2]uint64 | [3]uint64](d *dictionary, l *lookup) {
+	slots, hashes, rests := unsafe.Pointer(&d.slots[0]), l.from.hashes, l.from.rests
+	for i := 0; ; i++ {
+		var slot *Slot
+		if i, slot = findKnown[Slot](slots, d.size, hashes, rests, l.at, l.numbers, i); slot == nil {
+			return
+		}
+		l.fresh = append(l.fresh, i)
+		l.numbers[i] = d.len + len(l.fresh)
+		if (*slot)[0], (*slot)[1] = uint64(l.numbers[i]), hashes[l.at[i]]; len(*slot) > 2 {
+			(*slot)[len(*slot)-1] = rests[l.at[i]]
+		}
+	}
 }
 
-// probe takes keys to be equal if their slots can't tell them apart, which is wrong for one in billions.
-func probe(d *dictionary, l *lookup) {
-	slots, shift, hashes, numbers := d.slots, d.shift&63, l.from.hashes, l.numbers[:len(l.at)]
-	for i, row := range l.at {
+// findKnown numbers some rows from the i'th on, until one's search ends at an empty slot. It is so short that all its variables have registers.
+func findKnown[Slot [2]uint64 | [3]uint64](slots unsafe.Pointer, size int, hashes, rests []uint64, some, numbers []int, i int) (int, *Slot) {
+	for ; i < len(some); i++ {
+		row := *at(some, i)
 		hash := *at(hashes, row)
-		place := int(hash >> shift)
-		n, ok := numberIn(*at(slots, place), hash)
-		for !ok {
-			if *at(slots, place) == 0 {
-				l.fresh = l.fresh[:len(l.fresh)+1]
-				l.fresh[len(l.fresh)-1], n = i, d.len+len(l.fresh)
-				*at(slots, place) = hash<<32 | uint64(n)
+		for place := placeOf(hash, size); ; place = after(place, size) {
+			slot := prim.Element[Slot](slots, place)
+			if (*slot)[0] == 0 {
+				return i, slot
+			}
+			if (*slot)[1] == hash && (len(*slot) == 2 || (*slot)[len(*slot)-1] == *at(rests, row)) {
+				*at(numbers, i) = int((*slot)[0])
 				break
 			}
-			place = (place + 1) & (len(slots) - 1)
-			n, ok = numberIn(*at(slots, place), hash)
 		}
-		numbers[i] = n
 	}
+	return i, nil
 }
 
 // add gives the fresh keys their rows.
@@ -130,29 +160,27 @@ func (d *dictionary) append(from *rows, some ...int) {
 
 // confirm reports whether each key is the one that has its number.
 func (d *dictionary) confirm(l *lookup) bool {
-	differ := differences(d.hashes, l.from.hashes, l.numbers, l.at)
-	if d.hasRest() {
-		differ |= differences(d.rests, l.from.rests, l.numbers, l.at)
-	}
-	if differ != 0 || d.proof < byRestOrEq {
-		return differ == 0
-	}
-	doubtful, n := slices.Grow(l.picked[len(l.picked):], len(l.at))[:len(l.at)], 0
-	for i, row := range l.at {
-		if doubtful[n] = i; d.proof == byEq {
-			n++
-		} else {
-			n += int(*at(l.from.rests, row) / long)
+	switch d.proof {
+	case byRestOrEq:
+		return d.confirmStrings(l, l.doubts[:longOnes(l.doubts, l.from.rests, l.at)])
+	case byEq:
+		fresh := d.len - len(l.fresh)
+		for i, number := range l.numbers {
+			if !d.equal(d.At(d.keys, number), d.At(l.from.keys, l.at[i])) && (number <= fresh || l.fresh[number-fresh-1] != i) { // a NaN isn't itself
+				return false
+			}
 		}
 	}
-	if d.proof == byRestOrEq {
-		return d.confirmStrings(l, doubtful[:n])
+	return true
+}
+
+// longOnes lists the positions in some of the strings that are long, and returns how many.
+func longOnes(list []int, rests []uint64, some []int) (n int) {
+	for i, row := range some {
+		*at(list, n) = i
+		n += int(*at(rests, row) / long)
 	}
-	fresh := d.len - len(l.fresh)
-	return !slices.ContainsFunc(doubtful[:n], func(i int) bool {
-		number := l.numbers[i]
-		return !d.equal(d.At(d.keys, number), d.At(l.from.keys, l.at[i])) && (number <= fresh || l.fresh[number-fresh-1] != i) // a NaN isn't itself
-	})
+	return n
 }
 
 // confirmStrings is confirm for some keys, of which only a string is compared.
@@ -166,53 +194,47 @@ func (d *dictionary) confirmStrings(l *lookup, some []int) bool {
 	return true
 }
 
-func differences(own, theirs []uint64, numbers, some []int) (bits uint64) {
-	some = some[:len(numbers)]
-	for i, n := range numbers {
-		bits |= *at(own, n) ^ *at(theirs, some[i])
-	}
-	return bits
-}
-
-// find returns the number of a row's key, or else 0 and the slot that it should have.
-func (d *dictionary) find(from *rows, row int) (number, place int) {
-	hash := from.hashes[row]
-	for place = int(hash >> d.shift); d.slots[place] != 0; place = (place + 1) & (len(d.slots) - 1) {
-		if n, ok := numberIn(d.slots[place], hash); ok && d.equal(d.At(d.keys, n), d.At(from.keys, row)) {
-			return n, place
+// search returns the first slot from a hash's own on that is empty, or that is the one wanted.
+func (d *dictionary) search(hash uint64, wanted func(number int) bool) []uint64 {
+	for place := placeOf(hash, d.size); ; place = after(place, d.size) {
+		if slot := d.slot(place); slot[0] == 0 || slot[1] == hash && wanted(int(slot[0])) {
+			return slot
 		}
 	}
-	return 0, place
+}
+
+// fill makes a slot that of the key with a number.
+func (d *dictionary) fill(slot []uint64, number int) {
+	if slot[0], slot[1] = uint64(number), d.hashes[number]; d.hasRest() {
+		slot[2] = d.rests[number]
+	}
 }
 
 // probeExactly is probe and add, one key at a time.
 func probeExactly(d *dictionary, l *lookup) {
 	l.fresh, l.picked = l.fresh[:0], l.picked[:0]
 	for i, row := range l.at {
-		n, place := d.find(l.from, row)
-		if n == 0 {
+		slot := d.search(l.from.hashes[row], func(n int) bool { return d.equal(d.At(d.keys, n), d.At(l.from.keys, row)) })
+		if slot[0] == 0 {
 			d.append(l.from, row)
-			n, d.slots[place] = d.len, l.from.hashes[row]<<32|uint64(d.len)
+			d.fill(slot, d.len)
 			l.fresh, l.picked = append(l.fresh, i), append(l.picked, row)
 		}
-		l.numbers[i] = n
+		l.numbers[i] = int(slot[0])
 	}
 }
 
-// truncate forgets all but the first n keys.
+// truncate forgets all but the first n keys. It takes the latest first, which no search for another passes.
 func (d *dictionary) truncate(n int) {
-	const slotsAKey = 32 // that can be cleared in the time that it takes to find one
-	if n == 0 && d.len*slotsAKey > len(d.slots) {
+	const wordsAKey = 64 // that can be cleared in the time that it takes to find one
+	if n == 0 && d.len*wordsAKey > len(d.slots) {
 		clear(d.slots)
 		d.len = 0
 	}
 	for ; d.len > n; d.len-- {
-		place := int(d.hashes[d.len] >> d.shift)
-		for uint32(d.slots[place]) != uint32(d.len) {
-			place = (place + 1) & (len(d.slots) - 1)
-		}
-		d.slots[place] = 0
+		clear(d.search(d.hashes[d.len], func(number int) bool { return number == d.len }))
 	}
+	d.asked, d.lenBefore = 0, n
 }
 
 func (d *dictionary) rowBytes() (bytes int) {
@@ -233,13 +255,24 @@ func (d *dictionary) take(bytes int) error {
 	return d.reserve(bytes)
 }
 
+// expected estimates how many keys there are in all, from how often one has been new since the last estimate.
+func (d *dictionary) expected() int {
+	known := d.asked - (d.len - d.lenBefore)
+	keys := float64(d.lenBefore+d.len) / 2 * float64(d.asked) / float64(max(known, 1))
+	d.asked, d.lenBefore = 0, d.len
+	return int(min(keys, mostKeys))
+}
+
 // makeRoom makes sure that so many more keys fit.
 func (d *dictionary) makeRoom(more int) error {
+	const leap, fewKeys = 8, 1 << 15 // up to which it may grow by so much at once
 	need := d.len + more + 1
-	if int64(need) > mostKeys {
+	if need > mostKeys || need < 0 {
 		return fmt.Errorf("its keys are %w", memory.ErrTooLarge)
 	}
-	if room := max(need, 2*len(d.hashes)); need > len(d.hashes) {
+	if need > len(d.hashes) {
+		keys := d.expected()
+		room := min(max(keys+keys/8, d.len+d.len/2), max(2*d.len, min(leap*d.len, fewKeys)), mostKeys-more-1) + more + 1
 		if err := d.take((room - len(d.hashes)) * d.rowBytes()); err != nil {
 			return err
 		}
@@ -251,18 +284,17 @@ func (d *dictionary) makeRoom(more int) error {
 			d.values = d.grown(d.value, d.values, room)
 		}
 	}
-	slots := 2 * need
-	if !d.crowded {
-		slots = max(slots, min(8*d.len, cachedSlots))
+	size := len(d.hashes) + len(d.hashes)*3/4
+	if !d.crowded && d.size < min(4*d.len, cachedSlots) {
+		size = max(size, min(8*d.len, cachedSlots))
 	}
-	if slots <= len(d.slots) {
+	if size <= d.size {
 		return nil
 	}
-	size := bits.Len(uint(slots - 1))
-	if err := d.take(8 * (1<<size - len(d.slots))); err != nil {
+	if err := d.take(8 * d.stride() * (size - d.size)); err != nil {
 		return err
 	}
-	d.slots, d.shift = grownWords(nil, 1<<size), uint(64-size)
+	d.slots, d.size = grownWords(nil, d.stride()*size), size
 	clear(d.slots) // or else each new page would fault twice: when it is read, and when it is written
 	d.reinsert()
 	return nil
@@ -284,16 +316,16 @@ func grownWords(old []uint64, room int) []uint64 {
 
 // reinsert puts all keys in slots that are empty.
 func (d *dictionary) reinsert() {
-	slots, shift := d.slots, d.shift&63
+	stride := d.stride()
 	for first := 1; first <= d.len; first += probeChunk {
 		hashes := d.hashes[first:min(first+probeChunk, d.len+1)]
-		d.hashes[0] = touch(slots, shift, hashes, upTo(len(hashes)))
+		d.hashes[0] = touch(d.slots, d.size, stride, hashes, upTo(len(hashes)))
 		for i, hash := range hashes {
-			place := int(hash >> shift)
-			for slots[place] != 0 {
-				place = (place + 1) & (len(slots) - 1)
+			place := placeOf(hash, d.size)
+			for d.slots[place*stride] != 0 {
+				place = after(place, d.size)
 			}
-			slots[place] = hash<<32 | uint64(first+i)
+			d.fill(d.slots[place*stride:], first+i)
 		}
 	}
 }

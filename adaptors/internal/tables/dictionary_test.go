@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -51,7 +52,11 @@ func keysLike[K comparable](t *testing.T, key func(a, b int) K) {
 	if KeysOf[K]().proof == byEq {
 		numbersOf(t, func(hash uint64) uint64 { return hash & (3 << 62) }, keys)
 	}
-	numbersOf(t, func(hash uint64) uint64 { return hash &^ math.MaxUint32 }, keys)
+	var first *uint64
+	numbersOf(t, func(hash uint64) uint64 { // so one key has the hash of an empty slot
+		first = cmp.Or(first, &hash)
+		return hash - *first
+	}, keys)
 }
 
 // soiled returns key with junk in the bytes at some offsets.

@@ -9,20 +9,18 @@ import (
 	"reflect"
 	"unsafe"
 
-	"golang.org/x/exp/constraints"
-
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
 // A hasher hashes keys with seeds of its own, so that no input is always slow.
 type hasher struct {
 	*Keys
-	seeds [3]uint64
-	seed  maphash.Seed
+	start, odd uint64
+	seed       maphash.Seed
 }
 
 func newHasher(k *Keys) *hasher {
-	return &hasher{k, [...]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64() | 1}, maphash.MakeSeed()}
+	return &hasher{k, rand.Uint64(), rand.Uint64() | 1, maphash.MakeSeed()}
 }
 
 // chunk is how many rows go through each short loop before the next. The
@@ -39,24 +37,17 @@ func (h *hasher) hashAll(hashes, rests []uint64, keys unsafe.Pointer, first int,
 		}
 		return
 	}
-	before := uint64(0) // masks what hashes holds, which is nothing until one part has been through
+	prim.Int.Fill(unsafe.Pointer(unsafe.SliceData(hashes)), unsafe.Pointer(&h.start), len(hashes))
 	for _, p := range h.parts {
-		c := column{hashes, rests[:len(hashes)], unsafe.Add(keys, p.offset), h.Size, h.seeds[0], before}
-		switch before = math.MaxUint64; {
-		case p.kind == reflect.String:
+		switch c := (column{hashes, rests[:len(hashes)], unsafe.Add(keys, p.offset), h.Size}); p.kind {
+		case reflect.String:
 			hashStrings(c, h)
-		case p.kind == reflect.Float32:
+		case reflect.Float32:
 			hashFloats[float32](c)
-		case p.kind == reflect.Float64:
+		case reflect.Float64:
 			hashFloats[float64](c)
-		case p.size == 8:
-			hashWords[uint64](c, p)
-		case p.size >= 4:
-			hashWords[uint32](c, p)
-		case p.size >= 2:
-			hashWords[uint16](c, p)
 		default:
-			hashWords[uint8](c, p)
+			hashBytes(c, p)
 		}
 	}
 }
@@ -66,38 +57,33 @@ type column struct {
 	hashes, rests []uint64
 	first         unsafe.Pointer
 	stride        int
-	seed, before  uint64
 }
 
-// permute shuffles the uint64s. So a hash loses nothing of a word that goes into it, if the others are known.
+// permute shuffles the uint64s, so a hash loses nothing of a word that goes into it if the others are known. Its high bits are the best mixed.
 func permute(x uint64) uint64 {
 	x *= firstOdd
-	x = (x ^ x>>32) * secondOdd
-	return x ^ x>>32
+	return (x ^ x>>32) * secondOdd
 }
 
 const firstOdd, secondOdd = 0xbf58476d1ce4e5b9, 0x94d049bb133111eb
 
-// halves returns the first U of size bytes and the last, which between them have all.
-func halves[U constraints.Unsigned](p unsafe.Pointer, size int) uint64 {
-	const bits = 8
-	width := unsafe.Sizeof(U(0))
-	if width == 8 {
-		return uint64(*(*U)(p))
+// hashBytes takes a whole word for each part. For the last few of a shorter one, that is from a copy.
+func hashBytes(c column, p part) {
+	whole := max(len(c.hashes)-(7/p.size), 0)
+	hashWords(c.hashes[:whole], c.rests, c.first, c.stride, p.mask)
+	if whole < len(c.hashes) {
+		var last [16]byte
+		copy(last[:], prim.Column[byte](c.first, len(c.hashes)*p.size)[whole*p.size:])
+		hashWords(c.hashes[whole:], c.rests[whole:], unsafe.Pointer(&last), c.stride, p.mask)
 	}
-	return uint64(*(*U)(p)) | uint64(*(*U)(unsafe.Add(p, size-int(width))))<<(bits*width)
-}
-
-func wordAt(p unsafe.Pointer, size int) uint64 {
-	return [...]func(unsafe.Pointer, int) uint64{halves[uint8], halves[uint16], halves[uint32], halves[uint64]}[bits.Len(uint(size))-1](p, size)
 }
 
 //go:nocheckptr
-func hashWords[U constraints.Unsigned](c column, p part) {
-	hashes, rests, first, stride, seed, before, size, mask := c.hashes, c.rests[:len(c.hashes)], c.first, c.stride, c.seed, c.before, p.size, p.mask
+func hashWords(hashes, rests []uint64, first unsafe.Pointer, stride int, mask uint64) {
+	rests = rests[:len(hashes)]
 	for i := range hashes {
-		word := halves[U](unsafe.Add(first, i*stride), size) & mask
-		hashes[i], rests[i] = permute(hashes[i]&before^seed^word), word
+		word := binary.NativeEndian.Uint64((*[8]byte)(unsafe.Add(first, i*stride))[:]) & mask
+		hashes[i], rests[i] = permute(hashes[i]^word), word
 	}
 }
 
@@ -110,50 +96,65 @@ func hashFloats[F float32 | float64](c column) {
 		} else if x != x { // each NaN is a key of its own, and they mustn't all want one slot
 			word = rand.Uint64()
 		}
-		c.hashes[i] = permute(c.hashes[i]&c.before ^ c.seed ^ word)
+		c.hashes[i] = permute(c.hashes[i] ^ word)
 	}
 }
 
 // A string of up to short bytes is two words, the second of which ends in its length. The rest of a longer one is long.
 const short, long = 15, 1 << 63
 
-// lowBytes has the mask of each number of bytes, in two words.
-var lowBytes = func() (masks [short + 2][2]uint64) {
-	for n := range masks {
-		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+// A shortForm has the masks of a string's two words, and its length as it lies in the second.
+type shortForm struct{ first, second, length, _ uint64 }
+
+var shortForms = func() (forms [short + 1]shortForm) {
+	for n := range forms {
+		forms[n] = shortForm{first: 1<<(8*n) - 1, second: 1<<(8*max(n-8, 0)) - 1, length: uint64(n) << 56}
 	}
-	return masks
+	return forms
 }()
 
-// hashStrings has no branch on a length, which no processor could predict. As the runtime's
-// own hash does, it reads whole words where that stays within a page, and masks what isn't its own.
+func (f *shortForm) hash(text *[short + 1]byte, before, odd uint64) (hash, rest uint64) {
+	rest = binary.LittleEndian.Uint64(text[8:])&f.second | f.length
+	return permute(binary.LittleEndian.Uint64(text[:])&f.first ^ bits.RotateLeft64((rest^before)*odd, 32)), rest
+}
+
+func hashStrings(c column, h *hasher) {
+	var others [probeChunk]uint8
+	for start := 0; start < len(c.hashes); start += probeChunk {
+		hashes, rests, first := c.hashes[start:min(start+probeChunk, len(c.hashes))], c.rests[start:], unsafe.Add(c.first, start*c.stride)
+		for _, i := range others[:hashShortStrings(hashes, rests, first, c.stride, h.odd, &others)] {
+			if s := *(*string)(unsafe.Add(first, int(i)*c.stride)); len(s) > short {
+				hashes[i], rests[i] = permute(hashes[i]^maphash.String(h.seed, s)), long
+			} else {
+				var copied [short + 1]byte
+				hashes[i], rests[i] = shortForms[copy(copied[:], s)].hash(&copied, hashes[i], h.odd)
+			}
+		}
+	}
+}
+
+// hashShortStrings has no branch on a length, which no processor could predict. As the runtime's own hash does, it reads whole
+// words where that stays within a page, and masks what isn't its own. It lists the strings that it leaves, and returns how many.
 //
 //go:nocheckptr
 //go:norace
-func hashStrings(c column, h *hasher) {
+func hashShortStrings(hashes, rests []uint64, first unsafe.Pointer, stride int, odd uint64, others *[probeChunk]uint8) (n uint) {
 	const page = 4096 // the least of any platform
-	var longer [probeChunk + 1]uint16
-	var copied [short + 1]byte
-	for start := 0; start < len(c.hashes); start += probeChunk {
-		hashes := c.hashes[start:min(start+probeChunk, len(c.hashes))]
-		rests, first, n := c.rests[start:][:len(hashes)], unsafe.Add(c.first, start*c.stride), uint(0)
-		for i := range hashes {
-			s := *(*string)(unsafe.Add(first, i*c.stride))
-			text := (*[short + 1]byte)(unsafe.Pointer(unsafe.StringData(s)))
-			if len(s) == 0 || uintptr(unsafe.Pointer(text))%page > page-short-1 {
-				copy(copied[:], s)
-				text = &copied
-			}
-			size := min(uint(len(s)), short+1)
-			rest := binary.LittleEndian.Uint64(text[8:])&lowBytes[size][1] | uint64(size)<<56
-			high, low := bits.Mul64(rest^h.seeds[1], h.seeds[2])
-			hashes[i], rests[i] = permute(hashes[i]&c.before^c.seed^high^low^binary.LittleEndian.Uint64(text[:])&lowBytes[size][0]), rest
-			longer[n%probeChunk], n = uint16(i), n+size/(short+1)
+	for i, before := range hashes {
+		s := *(*string)(unsafe.Add(first, i*stride))
+		others[n%probeChunk] = uint8(i)
+		text := (*[short + 1]byte)(unsafe.Pointer(unsafe.StringData(s)))
+		if len(s) == 0 || uintptr(unsafe.Pointer(text))%page > page-short-1 {
+			n++
+			continue
 		}
-		for _, i := range longer[:n] {
-			hashes[i], rests[i] = permute(hashes[i]^maphash.String(h.seed, *(*string)(unsafe.Add(first, int(i)*c.stride)))), long
+		hash, rest := shortForms[len(s)&short].hash(text, before, odd)
+		if len(s) > short {
+			hash = before
 		}
+		hashes[i], *at(rests, i), n = hash, rest, n+uint(short-len(s))>>(bits.UintSize-1)
 	}
+	return n
 }
 
 // at is s[i], for an i that is in range by construction, without the test of that.

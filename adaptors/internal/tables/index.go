@@ -2,7 +2,6 @@ package tables
 
 import (
 	"fmt"
-	"math/bits"
 	"unsafe"
 
 	"github.com/rangefuse/rangefuse/distribute/memory"
@@ -21,15 +20,34 @@ type indexShard struct {
 	buckets []bucket // a key is in the first that had room for it, from its own on
 }
 
-// A bucket is a cache line with all that most searches need. Its entries fill from the first, and an empty one has row 0.
-type bucket [4]struct {
-	hash        uint64
-	number, row uint32
+// A bucket is a cache line with all that most searches need. It fills from its first entry.
+type bucket struct {
+	hashes  [4]uint64
+	entries [4]entry
 }
 
-// first returns the first entry that has a hash, or else the last.
-func (b *bucket) first(hash uint64) int {
-	return bits.TrailingZeros(uint(bit(b[0].hash == hash)|bit(b[1].hash == hash)<<1|bit(b[2].hash == hash)<<2|8)) & 3
+// An entry has 1 more than a key's number in its low half, and its row in the high half. An empty one is 0.
+type entry uint64
+
+func (e entry) number() int { return int(uint32(e)) - 1 }
+func (e entry) row() int    { return int(e >> 32) }
+
+// first returns the first entry that has a hash, or else 0. It has no branch.
+func (b *bucket) first(hash uint64) (e entry) {
+	e0, e1, e2, e3 := b.entries[0], b.entries[1], b.entries[2], b.entries[3]
+	if b.hashes[3] == hash {
+		e = e3
+	}
+	if b.hashes[2] == hash {
+		e = e2
+	}
+	if b.hashes[1] == hash {
+		e = e1
+	}
+	if b.hashes[0] == hash {
+		e = e0
+	}
+	return e
 }
 
 // newIndex returns that of t's keys, given the number of each row of each shard.
@@ -48,11 +66,11 @@ func newIndex(t *table, keys int, numbers [][]int) (*Index, error) {
 		filled := make([]uint8, n)
 		for row := 1; row <= from.len; row++ {
 			place := s.start(from.hashes[row])
-			for int(filled[place]) == len(bucket{}) {
+			for int(filled[place]) == len(bucket{}.entries) {
 				place = s.after(place)
 			}
-			e := &s.buckets[place][filled[place]]
-			e.hash, e.number, e.row = from.hashes[row], uint32(numbers[i][row]), uint32(row)
+			b := &s.buckets[place]
+			b.hashes[filled[place]], b.entries[filled[place]] = from.hashes[row], entry(row)<<32|entry(numbers[i][row]+1)
 			filled[place]++
 		}
 	})
@@ -62,12 +80,9 @@ func (x *Index) shardOf(hash uint64) *indexShard {
 	return at(x.shards, int(hash>>shardShift)&(len(x.shards)-1))
 }
 
-func (s *indexShard) start(hash uint64) int {
-	place, _ := bits.Mul64(hash, uint64(len(s.buckets)))
-	return int(place)
-}
+func (s *indexShard) start(hash uint64) int { return placeOf(hash, len(s.buckets)) }
 
-func (s *indexShard) after(place int) int { return (place + 1) * bit(place+1 < len(s.buckets)) }
+func (s *indexShard) after(place int) int { return after(place, len(s.buckets)) }
 
 // probeChunk is how many keys are looked up together, which is enough for their cache misses to overlap.
 const probeChunk = 256
@@ -97,26 +112,13 @@ type prober struct {
 func (x *Index) probe(p *prober, numbers []int, keys unsafe.Pointer, first int, lane *int) {
 	hashes, buckets := p.hashes[:len(numbers)], p.buckets[:len(numbers)]
 	x.hashAll(hashes, p.rests[:], keys, first, lane)
-	for i, hash := range hashes {
-		s := x.shardOf(hash)
-		buckets[i] = at(s.buckets, s.start(hash))
-	}
-	touched := uint64(0)
-	for _, b := range buckets {
-		touched += b[0].hash
-	}
-	doubts, byMore := 0, bit(x.proof != byHash)
-	for i, b := range buckets {
-		e := &b[b.first(hashes[i])]
-		found := bit(e.hash == hashes[i]) & bit(e.row != 0)
-		numbers[i], p.doubtful[doubts%probeChunk] = (int(e.number)+1)*found-1, uint8(i)
-		doubts += found&byMore | bit(e.row != 0)&^found
-	}
+	touched := x.locate(buckets, hashes)
+	doubts := p.settle(numbers, entry(bit(x.proof == byHash)))
 	for _, i := range p.doubtful[:doubts] {
 		if s := x.shardOf(hashes[i]); x.proof == byHash {
-			touched += at(s.buckets, s.after(s.start(hashes[i])))[0].hash
+			touched += at(s.buckets, s.after(s.start(hashes[i]))).hashes[0]
 		} else if x.hasRest() && s.rests != nil {
-			touched += s.rests[buckets[i][buckets[i].first(hashes[i])].row]
+			touched += s.rests[buckets[i].first(hashes[i]).row()]
 		}
 	}
 	for _, i := range p.doubtful[:doubts] {
@@ -125,17 +127,45 @@ func (x *Index) probe(p *prober, numbers []int, keys unsafe.Pointer, first int, 
 	p.touched = touched
 }
 
+// locate finds the bucket of each hash, and reads it.
+func (x *Index) locate(buckets []*bucket, hashes []uint64) (touched uint64) {
+	for i, hash := range hashes {
+		s := x.shardOf(hash)
+		*at(buckets, i) = at(s.buckets, s.start(hash))
+	}
+	for _, b := range buckets {
+		touched += b.hashes[0]
+	}
+	return touched
+}
+
+// settle sets the numbers that the buckets give, and lists those that may be wrong: of a key that
+// is missing from a full bucket, and unless hashes are proof of one that is found. It returns how many.
+func (p *prober) settle(numbers []int, proof entry) (doubts uint) {
+	for i := range numbers {
+		b := p.buckets[uint8(i)]
+		e, doubt := b.first(p.hashes[uint8(i)]), b.entries[len(b.entries)-1]
+		if e != 0 {
+			doubt = 1 - proof
+		}
+		numbers[i], p.doubtful[uint8(doubts)] = e.number(), uint8(i)
+		doubts += uint(bit(doubt != 0))
+	}
+	return doubts
+}
+
 // find looks up one key.
 func (x *Index) find(key unsafe.Pointer, hash, rest uint64) (number int) {
 	s := x.shardOf(hash)
 	for place := s.start(hash); ; place = s.after(place) {
-		for i := range s.buckets[place] {
-			switch e := &s.buckets[place][i]; {
-			case e.row == 0:
+		b := &s.buckets[place]
+		for i, e := range &b.entries {
+			switch {
+			case e == 0:
 				return -1
-			case e.hash != hash, x.hasRest() && s.rests[e.row] != rest:
-			case x.proof <= byRest, x.proof == byRestOrEq && rest != long, x.equal(x.At(s.keys, int(e.row)), key):
-				return int(e.number)
+			case b.hashes[i] != hash, x.hasRest() && s.rests[e.row()] != rest:
+			case x.proof <= byRest, x.proof == byRestOrEq && rest != long, x.equal(x.At(s.keys, e.row()), key):
+				return e.number()
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"encoding/binary"
 	"hash/maphash"
 	"reflect"
 	"slices"
@@ -52,13 +53,13 @@ func newKeys(t *prim.Type, equal func(a, b unsafe.Pointer) bool, hash func(mapha
 	if t.Size == 0 || t.Size > mostBytes || prim.Holds(t.Go, reflect.Interface) {
 		return k
 	}
-	compared := make([]byte, t.Size)
+	compared := make([]byte, max(t.Size, 8))
 	k.survey(t.Go, 0, compared)
 	others := len(k.parts)
 	for offset, size := 0, min(t.Size, 8); offset < t.Size; offset += 8 {
 		p := part{kind: reflect.Uint64, offset: min(offset, t.Size-size), size: size}
 		if slices.Contains(compared[offset:p.offset+size], 0xff) {
-			p.mask = wordAt(unsafe.Pointer(&compared[p.offset]), size)
+			p.mask = binary.NativeEndian.Uint64(compared[p.offset:])
 			k.parts = append(k.parts, p)
 		}
 	}

@@ -18,6 +18,7 @@ type local struct {
 	dictionary
 	taken  int   // rows, since it was empty
 	rest   int   // rows to come before it is worth keeping keys from tile to tile again
+	idle int // tiles to come before it is worth trying even one, which only an operator that commutes can't tell
 	firsts []int // the tile's rows whose keys it didn't have
 }
 
@@ -26,8 +27,17 @@ func (l *local) reset() {
 	l.taken, l.bytes = 0, 0
 }
 
-// localBytes is the size of a local at which it is emptied into the shards.
-const localBytes = 8 << 20
+const (
+	localBytes = 8 << 20 // the size of a local at which it is emptied into the shards
+	idleTiles  = 15
+)
+
+// mayGrow reports whether l is under so many bytes, and the keys seem few enough to stay near that.
+func (l *local) mayGrow(bytes int) bool {
+	const sample = 1 << 13 // keys, that tell well enough
+	most, repeats := bytes/(l.rowBytes()+16*l.stride()), l.taken-l.len
+	return l.len < most && (l.len < sample || float64(repeats)/float64(l.taken) > float64(l.len)/float64(4*most))
+}
 
 // preaggregate folds what it can of the tile, and deals out the rest.
 func (f *feeder) preaggregate() (err error) {
@@ -36,18 +46,22 @@ func (f *feeder) preaggregate() (err error) {
 	taken, dealt, kept := 0, 0, false // rows of the tile, and of l
 	switch keeps := f.Identity != nil || f.fold == nil; {
 	case f.value == nil || !keeps && (!f.Regroups || f.hasNaN):
+	case l.idle > 0:
+		l.rest, l.idle = l.rest-n, l.idle-1
 	case !keeps || l.rest > 0:
 		l.rest -= n
-		taken, err = f.foldTile()
+		if taken, err = f.foldTile(); keeps && taken < n {
+			l.idle = idleTiles
+		}
 		if dealt = l.len; f.fold == nil {
 			firsts, dealt = l.firsts, 0
 			l.reset()
 		}
-	case l.len*(l.rowBytes()+16) < min(localBytes, f.Room):
+	case l.mayGrow(min(localBytes, f.Room)):
 		taken, err = f.foldOn()
 		firsts = l.firsts
 	default:
-		const patience = 64
+		const patience = 256
 		if l.taken < 2*l.len {
 			l.rest = patience * l.len
 		}

@@ -176,7 +176,7 @@ func (t *table) reshard() error {
 // warm reads what a search and a fold will, in order, which is much faster than at random.
 func (d *dictionary) warm() (sum uint64) {
 	const line = 64
-	for _, column := range [...][]byte{bytesOf(d.slots), bytesOf(d.hashes)[:8*d.len], bytesOf(d.rests), prim.Column[byte](d.values, d.len*d.value.Size)} {
+	for _, column := range [...][]byte{bytesOf(d.slots), prim.Column[byte](d.values, d.len*d.value.Size)} {
 		for i := 0; i < len(column); i += line {
 			sum += uint64(column[i])
 		}

@@ -229,6 +229,8 @@ func (f *frame) inherit(v *ir.Value) *ir.Value {
 		got = f.Op(ir.Add, f.inherit(v.Args[0]), f.inherit(v.Args[1]))
 	case v.Type == ir.Bool:
 		got = f.loaded(ir.Bool, f.inherit(f.stored(v)))
+	case v.Type.IsFloat() && isView(v): // whose bits may be wanted too
+		got = f.Convert(ir.Bitcast, v.Type, f.inherit(f.Input(intOfSize(v.Type.Size()), v.Ref, v.Imm, v.Args...)))
 	case v == f.lane():
 		got = f.Convert(ir.ZeroExt, ir.I32, f.pack(f.Convert(ir.Trunc, ir.I16, v)))
 	default:
@@ -236,6 +238,11 @@ func (f *frame) inherit(v *ir.Value) *ir.Value {
 	}
 	f.inherited[v] = got
 	return got
+}
+
+func isView(v *ir.Value) bool {
+	c, ok := v.Ref.(Column)
+	return ok && c.View
 }
 
 func (f *frame) pack(v *ir.Value) *ir.Value {
