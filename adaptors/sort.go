@@ -61,7 +61,7 @@ func sortedBy(b *builder, sort prim.Algorithm, v *prim.Node, out *prim.Type) *pr
 }
 
 // SortBy yields the elements in the order of their keys, equal ones as they
-// came. Only keys and positions are sorted, so an element moves once.
+// came. A small element goes with its key, and of any other only its position does.
 func SortBy(call prim.Call, in *Range, key *prim.Func) *Range {
 	order := ordering(key.Out.Go.Kind(), true)
 	return newStage(call, prim.APriori, in.stage).calling(key).blocking().yields(in.elem, func(b *builder) *prim.Node {
@@ -72,27 +72,31 @@ func SortBy(call prim.Call, in *Range, key *prim.Func) *Range {
 			top.Owns = 2
 			return selected(b, top, k, keys, x)
 		}
-		at, _ := order(b, keys)
-		return b.Gather(x, at, nil)
+		sorted, _ := order(b, x, keys, b.FieldOf(key))
+		return sorted
 	})
 }
 
 // GroupBy yields a group for each key, in their order: SortBy, then a cut where the key changes.
 func GroupBy[K cmp.Ordered](call prim.Call, in *Range, key *prim.Func) *Groups {
-	return groupBy[K](call, in, key, func(_ *builder, keys *prim.Node) *prim.Node { return keys })
+	return groupBy[K](call, in, key, nil)
 }
 
-// groupBy is GroupBy on what rank makes of the keys, which are Ks.
+// groupBy is GroupBy on what rank makes of the keys, which are Ks, unless that is nil.
 func groupBy[K cmp.Ordered](call prim.Call, in *Range, key *prim.Func, rank func(b *builder, keys *prim.Node) *prim.Node) *Groups {
 	t := prim.TypeOf[K]()
 	order, same := ordering(t.Go.Kind(), false), equivalent[K]()
 	s := newStage(call, prim.Discovered, in.stage).calling(key).blocking()
 	return s.cuts(in.elem, func(b *builder, eachElement bool) groups {
 		x := b.elements(in)
-		at, sortedKeys := order(b, rank(b, b.Map(key, nil, x)))
+		by, field := b.Map(key, nil, x), b.FieldOf(key)
+		if rank != nil {
+			by, field = rank(b, by), -1
+		}
+		sorted, sortedKeys := order(b, x, by, field)
 		keys := s.yields(t, func(*builder) *prim.Node { return sortedKeys() })
 		g := ChunkBy(call, keys, same).lower(b, eachElement)
-		g.x = b.On(g.x.Domain, b.Gather(x, at, nil))
+		g.x = b.On(g.x.Domain, sorted)
 		return g
 	})
 }
@@ -103,15 +107,28 @@ type placed struct {
 	at  int
 }
 
-// ordering returns the lowering of a stable sort of keys: their positions in
-// sorted order, and on demand the keys in that order.
-func ordering(kind reflect.Kind, ranks bool) func(b *builder, keys *prim.Node) (at *prim.Node, sorted func() *prim.Node) {
+// ordering returns the lowering of a stable sort of x by keys, which are the field of x with a number, unless that is -1.
+// It gives x in order, and on demand the keys.
+func ordering(kind reflect.Kind, ranks bool) func(b *builder, x, keys *prim.Node, field int) (_ *prim.Node, sortedKeys func() *prim.Node) {
 	if kind != reflect.String {
-		sort := algorithms.RadixOrder(kind)
-		sort.Ranks = ranks
-		return func(b *builder, keys *prim.Node) (*prim.Node, func() *prim.Node) {
-			at := sortedBy(b, sort, keys, prim.Int)
-			return at, func() *prim.Node { return b.Gather(keys, at, nil) }
+		positions, pairs := algorithms.RadixOrder(kind), algorithms.RadixPairs(kind)
+		positions.Ranks, pairs.Ranks = ranks, ranks
+		return func(b *builder, x, keys *prim.Node, field int) (*prim.Node, func() *prim.Node) {
+			if !b.FusesOnCPU() {
+				at := sortedBy(b, positions, keys, prim.Int)
+				return b.Gather(x, at, nil), func() *prim.Node { return b.Gather(keys, at, nil) }
+			}
+			in := []*prim.Node{keys}
+			pack, unpack := packing(x.Type, keys.Type, field)
+			if pack != nil {
+				in = append(in, b.Map(pack, nil, x))
+			}
+			out := b.Apply(pairs, in, nil, prim.Int, keys.Type)
+			sortedKeys := func() *prim.Node { return out[1] }
+			if pack != nil {
+				return b.Map(unpack, nil, out...), sortedKeys
+			}
+			return b.Gather(x, out[0], nil), sortedKeys
 		}
 	}
 	sort := algorithms.StringSort(algorithms.Comparison(func(a, b placed) int { return cmp.Compare(a.key, b.key) }))
@@ -119,9 +136,9 @@ func ordering(kind reflect.Kind, ranks bool) func(b *builder, keys *prim.Node) (
 	place := prim.Builtin(prim.Func2(func(key string, at int) placed { return placed{key, at} }))
 	keyOf := prim.Builtin(prim.Func1(func(p placed) string { return p.key }))
 	positionOf := prim.Builtin(prim.Func1(func(p placed) int { return p.at }))
-	return func(b *builder, keys *prim.Node) (*prim.Node, func() *prim.Node) {
+	return func(b *builder, x, keys *prim.Node, _ int) (*prim.Node, func() *prim.Node) {
 		pairs := sortedBy(b, sort, b.Map(place, nil, keys, b.Rank(keys.Domain)), place.Out)
-		return b.Map(positionOf, nil, pairs), func() *prim.Node { return b.Map(keyOf, nil, pairs) }
+		return b.Gather(x, b.Map(positionOf, nil, pairs), nil), func() *prim.Node { return b.Map(keyOf, nil, pairs) }
 	}
 }
 

@@ -123,6 +123,15 @@ func (l *lifts) mayNotEnd(f *prim.Func) bool {
 // Lifts implements prim.Planner.
 func (l *lifts) Lifts(f *prim.Func) bool { return l.lift(f).IR != nil }
 
+// FieldOf implements prim.Planner.
+func (l *lifts) FieldOf(f *prim.Func) int {
+	body := l.lift(f).IR
+	if body == nil || len(body.Results) != 1 || !body.Fault.IsConst(0) {
+		return -1
+	}
+	return slices.Index(body.Params, body.Results[0])
+}
+
 // mayFail reports whether f is the user's, and can panic.
 func (l *lifts) mayFail(f *prim.Func) bool {
 	return !f.Builtin && (l.lift(f).IR == nil || !l.lift(f).IR.Fault.IsConst(0))

@@ -286,3 +286,21 @@ func boundsOf[T cmp.Ordered](t *testing.T, draw func(*rand.Rand) T) {
 		}
 	})
 }
+
+func TestASmallElementIsSortedWithItsKey(t *testing.T) {
+	type small struct {
+		flag  bool
+		key   float64
+		low   int16
+		share float32
+	}
+	xs := drawn(30_001, func(r *rand.Rand) small { return small{r.IntN(2) == 0, awkwardFloat(r), int16(r.Int()), r.Float32()} })
+	key, computed := func(x small) float64 { return x.key }, func(x small) int { return int(x.low) % 100 }
+	byKey := mapped(positionsByKey(mapped(xs, key)), func(i int) small { return xs[i] })
+	eachWay(t, func(t *testing.T, w way) {
+		expectSame(t, w, ranges.SortBy(ranges.From(xs), key), byKey)
+		expectSame(t, w, ranges.SortBy(ranges.From(xs), key).Take(5000), byKey[:5000])
+		expectSame(t, w, ranges.GroupBy(ranges.From(xs), key).Join(), byKey)
+		expectSame(t, w, ranges.SortBy(ranges.From(xs), computed), mapped(positionsByKey(mapped(xs, computed)), func(i int) small { return xs[i] }))
+	})
+}

@@ -103,6 +103,25 @@ func (b *Builder) Resize(t Type, x *Value) *Value {
 	return b.Convert(ZeroExt, t, x)
 }
 
+// ToWord returns the bits of x, of any type, in an I64.
+func (b *Builder) ToWord(x *Value) *Value {
+	if x.Type.IsFloat() {
+		x = b.Convert(Bitcast, x.Type-F32+I32, x)
+	}
+	return b.Convert(ZeroExt, I64, x)
+}
+
+// FromWord returns the t whose bits are the lowest of a word.
+func (b *Builder) FromWord(t Type, word *Value) *Value {
+	switch {
+	case t == Bool:
+		return b.Op(Not, b.OpConst(Eq, b.Resize(I8, word), 0))
+	case t.IsFloat():
+		return b.Convert(Bitcast, t, b.Resize(t-F32+I32, word))
+	}
+	return b.Resize(t, word)
+}
+
 // Load reads a t from base + index*scale + offset, where guard holds.
 func (b *Builder) Load(t Type, base, index *Value, scale, offset int64, guard *Value) *Value {
 	return b.make(Value{Op: Load, Type: t, Args: []*Value{base, index, guard}, Scale: scale, Imm: uint64(offset)})

@@ -19,6 +19,10 @@ const (
 	// RadixOrder gives the positions in In[0] of what RadixSort gives.
 	RadixOrder
 
+	// RadixPairs gives what RadixOrder does, or if there is an In[1] the I64s at those positions in it.
+	// A second output has what RadixSort gives. Only a CPU has it.
+	RadixPairs
+
 	// MergeSort gives the first Size elements of In[0] in the order of Func. It is stable.
 	MergeSort
 
@@ -65,7 +69,7 @@ const (
 
 func (m Method) String() string {
 	return [...]string{
-		"radix sort", "radix sort of positions", "merge sort", "merge", "copy of groups", "selection",
+		"radix sort", "radix sort of positions", "radix sort of pairs", "merge sort", "merge", "copy of groups", "selection",
 		"hash table", "hash index", "top k", "histogram", "last writer", "flat map", "accumulator",
 	}[m]
 }
@@ -75,7 +79,7 @@ func (m Method) Sorts() bool { return m <= MergeSort }
 
 // OnDevices reports whether m is one that a device may have.
 func (m Method) OnDevices() bool {
-	return m <= Merge || m == ReduceByKey || m == Histogram || m == LastPosition
+	return m <= Merge && m != RadixPairs || m == ReduceByKey || m == Histogram || m == LastPosition
 }
 
 // Tallies reports whether a sequential m would deal with each element before it read the next.

@@ -92,6 +92,9 @@ type Planner interface {
 	// Lifts reports whether generated code can compute f.
 	Lifts(f *Func) bool
 
+	// FieldOf returns which of the Fields of its one argument f plainly returns, or else -1.
+	FieldOf(f *Func) int
+
 	// Harmless reports whether nobody can tell that f was called: it has no
 	// effect, can't panic and always returns.
 	Harmless(f *Func) bool

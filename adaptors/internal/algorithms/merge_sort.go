@@ -18,7 +18,7 @@ func MergeSort(o *Order, compare any) prim.Algorithm {
 		}
 	}}
 	return prim.Algorithm{Method: kernel.MergeSort, Func: f, Go: func(w *prim.Work) error {
-		return least(o, w, o.elem, func(out, in column, _ []int) error { return mergeSort(o, w, out, in) })
+		return least(o, w, o.elem, func(out, in column, _ []int, _ []unsafe.Pointer) error { return mergeSort(o, w, out, in) })
 	}}
 }
 

@@ -2,23 +2,27 @@ package algorithms
 
 import (
 	"reflect"
+	"unsafe"
 
 	"github.com/rangefuse/rangefuse/internal/kernel"
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
 // RadixSort returns [kernel.RadixSort] for a kind of number.
-func RadixSort(kind reflect.Kind) prim.Algorithm {
-	return prim.Algorithm{Method: kernel.RadixSort, Go: func(w *prim.Work) error { return radixes[kind](w, false) }}
-}
+func RadixSort(kind reflect.Kind) prim.Algorithm { return byRadix(kernel.RadixSort, kind) }
 
 // RadixOrder returns [kernel.RadixOrder] for a kind of number.
-func RadixOrder(kind reflect.Kind) prim.Algorithm {
-	return prim.Algorithm{Method: kernel.RadixOrder, Go: func(w *prim.Work) error { return radixes[kind](w, true) }}
+func RadixOrder(kind reflect.Kind) prim.Algorithm { return byRadix(kernel.RadixOrder, kind) }
+
+// RadixPairs returns [kernel.RadixPairs] for a kind of number.
+func RadixPairs(kind reflect.Kind) prim.Algorithm { return byRadix(kernel.RadixPairs, kind) }
+
+func byRadix(m kernel.Method, kind reflect.Kind) prim.Algorithm {
+	return prim.Algorithm{Method: m, Go: func(w *prim.Work) error { return radixes[kind](w, m) }}
 }
 
 // radixes has the sort of each kind of number, which serves named types too.
-var radixes = [...]func(w *prim.Work, positions bool) error{
+var radixes = [...]func(*prim.Work, kernel.Method) error{
 	reflect.Int: radixLeast[int], reflect.Uint: radixLeast[uint], reflect.Uintptr: radixLeast[uintptr],
 	reflect.Int8: radixLeast[int8], reflect.Uint8: radixLeast[uint8],
 	reflect.Int16: radixLeast[int16], reflect.Uint16: radixLeast[uint16],
@@ -27,21 +31,39 @@ var radixes = [...]func(w *prim.Work, positions bool) error{
 	reflect.Float32: radixLeast[float32], reflect.Float64: radixLeast[float64],
 }
 
-// radixLeast outputs the least w.Size keys, or their positions.
-func radixLeast[T number](w *prim.Work, positions bool) error {
+// radixLeast outputs the least w.Size keys, what goes with each, or both.
+func radixLeast[T number](w *prim.Work, m kernel.Method) error {
 	o := natural[T]()
-	if !positions {
-		return least(o, w, o.elem, func(out, in column, _ []int) error {
+	if m == kernel.RadixSort {
+		return least(o, w, o.elem, func(out, in column, _ []int, _ []unsafe.Pointer) error {
 			return radixSort(w, deck[T]{keys: sliceOf[T](out)}, deck[T]{keys: sliceOf[T](in)})
 		})
 	}
-	return least(o, w, prim.Int, func(out, in column, at []int) error {
-		sorted, err := scratch[T](w, in.len)
-		if err != nil {
-			return err
+	return least(o, w, prim.Int, func(out, in column, at []int, others []unsafe.Pointer) (err error) {
+		var wanted []T
+		if m == kernel.RadixPairs {
+			wanted, at = prim.Column[T](others[0], w.Size), carried(w, at)
+		}
+		sorted := wanted
+		if len(sorted) < in.len {
+			if sorted, err = scratch[T](w, in.len); err != nil {
+				return err
+			}
+			defer func() { copy(wanted, sorted) }()
 		}
 		return radixSort(w, deck[T]{sorted, sliceOf[int](out)}, deck[T]{sliceOf[T](in), at})
 	})
+}
+
+// carried replaces some positions, or all if they are nil, with the elements of the second input there, if there is one.
+func carried(w *prim.Work, at []int) []int {
+	if len(w.In) < 2 {
+		return at
+	} else if at == nil {
+		return input[int](w, 1)
+	}
+	prim.Int.Gather(unsafe.Pointer(unsafe.SliceData(at)), w.In[1].Data, at)
+	return at
 }
 
 // A radixSorter has all workers deal keys into piles by their leading digit, and

@@ -3,29 +3,31 @@ package algorithms
 import (
 	"math"
 	"math/rand/v2"
+	"unsafe"
 
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
 // least outputs what sort gives for the least w.Size elements of the input, which is of type elem.
-// That is a stable sort of a shortlist, and is given its positions too.
-func least(o *Order, w *prim.Work, elem *prim.Type, sort func(out, in column, at []int) error) error {
-	out, err := output(w, elem)
+// That is a stable sort of a shortlist, and is given its positions too, and any other outputs.
+func least(o *Order, w *prim.Work, elem *prim.Type, sort func(out, in column, at []int, others []unsafe.Pointer) error) error {
+	outs, err := w.Out(w.Size)
 	if err != nil || w.Size == 0 {
 		return err
 	}
+	out := column{elem, outs[0], w.Size}
 	in, at, err := shortlist(o, w, o.input(w, 0))
 	if err != nil {
 		return err
 	}
 	if out.len == in.len {
-		return sort(out, in, at)
+		return sort(out, in, at, outs[1:])
 	}
 	all, err := out.like(w, in.len)
 	if err != nil {
 		return err
 	}
-	if err := sort(all, in, at); err != nil {
+	if err := sort(all, in, at, outs[1:]); err != nil {
 		return err
 	}
 	return out.tile(w, streamTile).each(w, func(_, lo, hi int) { out.set(lo, all.cut(lo, hi)) })

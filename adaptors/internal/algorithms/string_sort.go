@@ -2,6 +2,7 @@ package algorithms
 
 import (
 	"encoding/binary"
+	"unsafe"
 
 	"github.com/rangefuse/rangefuse/internal/kernel"
 	"github.com/rangefuse/rangefuse/internal/prim"
@@ -13,7 +14,7 @@ import (
 // next seven, and so on. So it follows a string's pointer once or twice, and not for each comparison.
 func StringSort(o *Order) prim.Algorithm {
 	return prim.Algorithm{Method: kernel.RadixSort, Go: func(w *prim.Work) error {
-		return least(o, w, o.elem, func(out, in column, _ []int) error {
+		return least(o, w, o.elem, func(out, in column, _ []int, _ []unsafe.Pointer) error {
 			t := in.tile(w, sortTile)
 			if done, err := copyIfOrdered(o, w, t, out, in); done || err != nil {
 				return err

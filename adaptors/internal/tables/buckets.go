@@ -17,16 +17,12 @@ func Bucket(key *prim.Type) *prim.Func {
 	hash, buckets := f.IR.Params[n], f.IR.Params[n+1]
 	for i, field := range key.Fields {
 		word := f.IR.Params[i]
-		switch t := word.Type; {
-		case field.Blank:
+		if field.Blank {
 			continue
-		case t == ir.Bool:
-			word = b.Op(ir.Select, word, b.Int(1), b.Int(0))
-		case t.IsFloat():
-			word = b.Convert(ir.FloatToFloat, ir.F64, word)
-			word = b.Op(ir.Select, b.OpConst(ir.FEq, word, 0), b.Int(0), b.Convert(ir.Bitcast, ir.I64, word)) // -0 is +0
+		} else if t := word.Type; t.IsFloat() {
+			word = b.Op(ir.Select, b.OpConst(ir.FEq, word, 0), b.Const(t, 0), word) // -0 is +0
 		}
-		hash = b.Op(ir.Xor, hash, b.Resize(ir.I64, word))
+		hash = b.Op(ir.Xor, hash, b.ToWord(word))
 		for _, odd := range []uint64{firstOdd, secondOdd} {
 			hash = b.OpConst(ir.Mul, hash, odd)
 			hash = b.Op(ir.Xor, hash, b.OpConst(ir.ShrU, hash, 32))

@@ -1,6 +1,7 @@
 package lift
 
 import (
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -30,6 +31,12 @@ const (
 // A homeShift is the Ref of the Input that takes a hash to the slot where its search starts.
 type homeShift dictionary
 
+// A hashSeed is that of the Input that has seed.
+type hashSeed dictionary
+
+// seed begins each hash, so that no keys are always slow.
+var seed = rand.Uint64()
+
 const (
 	goldenRatio = 0x9e3779b97f4a7c15
 	stringTag   = 1 << 63
@@ -50,7 +57,7 @@ func lookUp(l *lifter, s *state, name string) {
 		key, keyLength = l.load(s, ir.I64, key), l.load(s, ir.I64, l.OpConst(ir.Add, key, 8))
 		fallthrough
 	case hasStrings:
-		tag = append(tag, l.OpConst(ir.Or, callGo(l, s, hashString, key, keyLength), stringTag))
+		tag = append(tag, l.OpConst(ir.Or, callGo(l, s, hashString, key, keyLength, l.Input(ir.I64, hashSeed(d), 0)), stringTag))
 	case strings.Contains(name, "fast"):
 		tag = tagOf(l, d, func(f ir.Field) *ir.Value {
 			return l.Resize(intType(f.Type.Size()), l.OpConst(ir.ShrU, key, 8*uint64(f.Offset)))
@@ -117,7 +124,7 @@ func tagOf(l *lifter, d dictionary, read func(ir.Field) *ir.Value) []*ir.Value {
 // search returns the slot that has tag, or else an empty one. Most searches end where
 // they start. That slot is read before the loop, so that the cache misses of many lanes overlap.
 func search(l *lifter, s *state, d dictionary, tag []*ir.Value) (slot, found *ir.Value) {
-	hash, guard := l.Int(0), l.conds.value(s.path)
+	hash, guard := l.Input(ir.I64, hashSeed(d), 0), l.conds.value(s.path)
 	for _, word := range tag {
 		hash = l.OpConst(ir.Mul, l.Op(ir.Xor, hash, word), goldenRatio)
 	}
@@ -154,9 +161,8 @@ func (d dictionary) value(s *snapshot) reflect.Value {
 	return m.Elem()
 }
 
-// hashString is FNV-1a. It is both called and lifted.
-func hashString(s string) uint64 {
-	h := uint64(14695981039346656037)
+// hashString is FNV-1a, from a seed. It is both called and lifted.
+func hashString(s string, h uint64) uint64 {
 	for i := range len(s) {
 		h = (h ^ uint64(s[i])) * 1099511628211
 	}

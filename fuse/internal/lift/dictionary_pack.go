@@ -57,7 +57,7 @@ func (d dictionary) pack(s *snapshot) []packed {
 	for it, keyBytes := d.value(s).MapRange(), bytesOf(key); it.Next(); t.add(entry) {
 		key.SetIterKey(it)
 		if value.SetIterValue(it); hasStrings {
-			binary.LittleEndian.PutUint64(tag, hashString(key.String())|stringTag)
+			binary.LittleEndian.PutUint64(tag, hashString(key.String(), seed)|stringTag)
 			continue
 		}
 		for i, mask := range compared {
@@ -96,7 +96,7 @@ func newSlots(sizes []int, shift uint64) *slots {
 
 func (t *slots) add(entry [][]byte) {
 	const batch = 256
-	var hash uint64
+	hash := seed
 	for word := range slices.Chunk(entry[slotTags], 8) {
 		hash = (hash ^ binary.LittleEndian.Uint64(word)) * goldenRatio
 	}

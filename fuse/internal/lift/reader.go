@@ -20,6 +20,8 @@ func cellsOf(v *ir.Value) []*cell {
 		return []*cell{ref}
 	case homeShift:
 		return []*cell{ref.m}
+	case hashSeed:
+		return []*cell{ref.m}
 	case source:
 		return ref.cells()
 	}
@@ -113,6 +115,8 @@ func (r *reader) read(closure uintptr, values []ir.Captured) (fits bool) {
 			value = shot().lazily(ref)
 		case homeShift:
 			value.Bits = dictionary(ref).shift(shot())
+		case hashSeed:
+			value.Bits = seed
 		}
 		if values != nil {
 			values[i] = value

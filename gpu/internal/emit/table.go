@@ -49,12 +49,7 @@ func lowerTable(l *lowered) *table {
 	size := word.Size()
 	t.key = slices.Repeat([]*ir.Value{l.b.Const(word, 0)}, max(1, (t.Key.Size+size-1)/size))
 	for i, f := range t.Key.Fields {
-		x := l.rewrite.Value(t.Key.Values[i])
-		if f.Type == ir.Bool {
-			x = l.b.Op(ir.Select, x, l.b.Const(word, 1), l.b.Const(word, 0))
-		} else if f.Type != word {
-			x = l.b.Convert(ir.ZeroExt, word, x)
-		}
+		x := l.b.Resize(word, l.b.ToWord(l.rewrite.Value(t.Key.Values[i])))
 		t.key[f.Offset/size] = l.b.Op(ir.Or, t.key[f.Offset/size], l.b.OpConst(ir.Shl, x, uint64(f.Offset%size*8)))
 	}
 	t.striped = l.factsOf(t.values()...).striped || l.sparse(t.Domain, t.values())
