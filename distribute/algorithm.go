@@ -35,6 +35,7 @@ func runAlgorithm(l *launch) error {
 			return err
 		}
 	}
+	l.device = nil
 	if err := l.bring(a.In, nil); err != nil {
 		return err
 	}

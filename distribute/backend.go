@@ -87,7 +87,7 @@ type Batch struct {
 
 // A Table says what to do with a kernel's Table, which lasts as long as the execution.
 type Table struct {
-	Room int // the keys that it should be able to hold, if its operator commutes
+	Room int // the keys that it should be able to hold, as far as its operator allows
 
 	// Out is as in a Call.
 	Out func(n int) ([]uintptr, error)

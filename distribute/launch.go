@@ -45,7 +45,7 @@ func launchPass(r *run, p *Pass, fallBack bool) error {
 		}
 		return nil
 	})
-	if err != nil {
+	if r.calledGo = r.calledGo || l.device == nil; err != nil {
 		return err
 	}
 	probeAfter(&l, start)

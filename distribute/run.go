@@ -53,6 +53,7 @@ type run struct {
 	writer   writer
 	span     span // of the progress, that the work in hand makes
 	feedings map[*prim.Algorithm]*Feeding
+	calledGo bool // some pass may have called the real funcs
 	busy     bool // some pass has had a full batch in this round
 }
 

@@ -31,7 +31,10 @@ func (l *launch) tabulate() error {
 		row += out.Elem.Size
 	}
 	l.table = &Table{Room: min(l.mostLanes(s.Lanes[0].Domain), 1<<(bits.Len(uint(firstTableBytes/row))-1))}
-	if l.Tile > 0 {
+	most := l.table.Room
+	if s.FewKeys { // which are fastest where they are very few
+		l.table.Room = 1
+	} else if l.Tile > 0 {
 		l.table.Room = min(l.table.Room, l.Tile)
 	}
 	l.table.Out = func(n int) (addrs []uintptr, err error) {
@@ -43,13 +46,19 @@ func (l *launch) tabulate() error {
 	}
 	for {
 		err := l.generated()
-		if !errors.Is(err, ErrTableFull) {
+		switch {
+		case !errors.Is(err, ErrTableFull):
 			return err
-		} else if s.FewKeys {
-			s.ManyKeys.Store(true)
+		case !s.FewKeys:
+			l.table.Room *= tableGrowth
+		case l.table.Room < most:
+			l.table.Room = most
+		default:
+			if s.ManyKeys.Store(true); l.calledGo && slices.ContainsFunc(l.Lifts, (*Lift).Opaque) { // whose effects mustn't come twice
+				return ErrFault
+			}
 			return ErrWrongGuess
 		}
-		l.table.Room *= tableGrowth
 	}
 }
 

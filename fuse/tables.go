@@ -34,7 +34,7 @@ func tabulate(p *planner, a *prim.Algorithm, in []*prim.Node) []*prim.Node {
 		a.FewKeys = !kernel.NewOperator(p.lift(a.Func).IR, nil).Commutes()
 	}
 	switch carries := a.FewKeys && slices.ContainsFunc(in, needsCarry); {
-	case a.FewKeys && (!p.pure || a.ManyKeys.Load()):
+	case a.FewKeys && a.ManyKeys.Load():
 	case carries && in[0].Type.Flat:
 		const why = "a table that folds in order can't follow carries"
 		keys := p.Stored(in[0], why)

@@ -15,7 +15,7 @@ func mapGroups(p *planner, f *prim.Func, view *prim.Type, g prim.Spans) *prim.No
 	strings := f.Views || len(f.Out.Strings) > 0 && p.Lifts(f)
 	p.viewed = p.viewed || found && strings
 	if found && (f.Clones || strings && p.storesViews || f.Views && (p.Naive || p.Settings.Sharded)) {
-		const why = "the device finds the groups, and Go makes strings or slices of them"
+		const why = "the device finds the groups before strings or slices are made of them"
 		g.Start = p.Stored(g.Start, why)
 		g.Size = p.Gather(p.Stored(g.Size, why), p.Rank(g.Start.Domain), nil)
 		if g.With != nil {

@@ -85,6 +85,7 @@ type emitter struct {
 type Options struct {
 	Tile      int  // if above 0, about how many lanes are wanted in one
 	Unaligned bool // the code is to ask nothing of the alignment of Memory
+	Roomy     bool // a table that folds in order is to hold as many keys as it can, though that is slower
 }
 
 // Generate returns the CUDA for k.
@@ -101,7 +102,7 @@ func Generate(k *kernel.Kernel, target Target, options Options) (*Code, error) {
 	planStores(e)
 	e.planCarries()
 	if t := e.table; t != nil {
-		if t.spans = len(e.levels)+len(e.Stops)+len(e.windows) == 0; t.inOrder && !t.spans {
+		if t.roomy, t.spans = options.Roomy, len(e.levels)+len(e.Stops)+len(e.windows) == 0; t.inOrder && !t.spans {
 			return nil, errors.New("gpu: a table whose operator doesn't commute can't share a kernel with carries")
 		}
 	}

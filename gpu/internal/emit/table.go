@@ -15,6 +15,7 @@ type table struct {
 	*kernel.Table
 	key, value []*ir.Value // the key is in words
 	inOrder    bool
+	roomy      bool // as in Options
 	striped    bool // its values are computed in stripes
 	spans      bool // each warp takes consecutive lanes, and meets no other
 

@@ -31,9 +31,11 @@ type Tuning struct {
 	TableThreads    int // on an SM, for a table
 	TableBlocks     int // that they make, unless their warps never meet
 	TableBytes      int // of a thread's elements, beside a table
+	TableLanes      int // in a thread, where each has its own copy of the code that searches
 	TableSlots      int // the most keys' worth of a block's table
 	BucketBytes     int // of the tags there that are compared at once
-	TableNumbers    int // the most keys of a table that folds in order
+	FewNumbers      int // the keys of a table that folds in order
+	TableNumbers    int // and the most, at which an SM holds fewer warps
 	BackOff         int // ns between looks at a tile that is pending
 	Prefetch        int // how far ahead, in hundredths of the L2 cache
 }
@@ -61,8 +63,10 @@ var Tuned = Tuning{
 	TableThreads:    1024,
 	TableBlocks:     4,
 	TableBytes:      96,
+	TableLanes:      16,
 	TableSlots:      4096,
 	BucketBytes:     16,
+	FewNumbers:      64,
 	TableNumbers:    1024,
 	BackOff:         100,
 	Prefetch:        9,
@@ -189,8 +193,10 @@ func (t Target) withTable(s shape, d demand, registers int, tiny bool) shape {
 	if tiny {
 		s.cacheSlots = leastSlots
 	}
-	if table.inOrder {
+	if table.inOrder && table.roomy {
 		s.numbers = t.TableNumbers
+	} else if table.inOrder {
+		s.numbers, s.cacheSlots = t.FewNumbers, min(s.cacheSlots, 8*t.FewNumbers)
 	}
 	for {
 		s.tile = s.threads * s.lanes
@@ -284,6 +290,9 @@ func (t Tuning) lanes(d demand, width int) int {
 	}
 	if d.table != nil {
 		lanes = min(lanes, t.TableBytes/max(1, width, 4*d.table.planes(len(d.table.queued))))
+	}
+	if d.table != nil && !d.table.striped {
+		lanes = min(lanes, t.TableLanes)
 	}
 	if exchanged := exchangeWords(d.exchanges, 1) - exchangeWords(d.exchanges, 0); exchanged > 0 {
 		lanes = min(lanes, t.ExchangeBytes/(4*exchanged))

@@ -48,6 +48,13 @@ func programFor(d *Device, k *kernel.Kernel, options emit.Options) (*program, er
 	return d.programs.Add(key, &program{device: d, kernel: k, options: options, code: code, readout: readout}), nil
 }
 
+// with returns p's kernel with other options.
+func (p *program) with(change func(*emit.Options)) (*program, error) {
+	options := p.options
+	change(&options)
+	return programFor(p.device, p.kernel, options)
+}
+
 func (p *program) Source() string { return p.code.Source }
 
 func (p *program) Tile() int { return p.code.Tile }
@@ -58,7 +65,7 @@ func (p *program) Start(args []distribute.Arg) (distribute.Execution, error) {
 	}
 	for i, align := range p.code.Align {
 		if align != 0 && args[i].Bits%align != 0 { // which Go's own types never are
-			tolerant, err := programFor(p.device, p.kernel, emit.Options{Tile: p.options.Tile, Unaligned: true})
+			tolerant, err := p.with(func(o *emit.Options) { o.Unaligned = true })
 			if err != nil {
 				return nil, err
 			}

@@ -26,6 +26,16 @@ const mostRoom = 1 << 30
 // openTable makes an empty table for at least so many keys as to asks, or for all that the kernel can fold in order.
 func (e *execution) openTable(to *distribute.Table) (err error) {
 	const align = 256
+	if most := e.code.Table.MostKeys; most > 0 && most < to.Room {
+		roomy, err := e.with(func(o *emit.Options) { o.Roomy = true })
+		if err != nil {
+			return distribute.ErrTableFull
+		} else if err := roomy.load(); err != nil {
+			return err
+		}
+		e.program = roomy
+		e.tiles = e.maxTiles()
+	}
 	l := e.code.Table
 	room := cmp.Or(l.MostKeys, to.Room, 1)
 	if e.kernel.Table.Bins != nil {

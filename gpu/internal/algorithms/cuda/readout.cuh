@@ -51,9 +51,12 @@ struct CopyRows : Rows {
 #pragma unroll
     for (int at = 0; at + 16 <= sizeof key; at += 8)
       if (Strings >> at / 8 & 1) {
-        const u64 size = key.get<u64>(at + 8), offset = atomicAdd(textUsed, size);
-        for (u64 i = 0; i < size; i++) text[offset + i] = ((const u8 *)key.get<u64>(at))[i];
-        key.units[at / 8] = offset;
+        const u8 *const words = from + KeyAt + at;
+        const bool isShort = words[15] >= 0x80; // see keys.cuh
+        const u8 *const bytes = isShort ? words : (const u8 *)key.get<u64>(at);
+        const u64 size = isShort ? words[15] - 0x80 : key.get<u64>(at + 8), offset = atomicAdd(textUsed, size);
+        for (u64 i = 0; i < size; i++) text[offset + i] = bytes[i];
+        key.units[at / 8] = offset, key.units[at / 8 + 1] = size;
       }
     keys.set(rank, key), folds.set(rank, *(const Value *)(from + FoldAt));
   }

@@ -2,10 +2,13 @@
 //
 // A Key is the memory of a Go value, in Words, with zeros where == doesn't look.
 // Strings has a bit for each word that is a string's address. The next is its length.
+// In a table, a string of up to 15 bytes is those instead, and then Short plus its length.
 
 struct Key {
   Word words[KeyWords];
 };
+
+constexpr u64 Short = 0x80;
 
 // A narrow key is its own tag. Any other's is its hash, so equal tags prove nothing.
 constexpr bool Narrow = KeyWords == 1;
@@ -21,13 +24,26 @@ DEVICE u64 firstBytes(u64 address, u64 n) {
   return n < 8 ? x & ((1ull << 8 * n) - 1) : x;
 }
 
+DEVICE Key shortened(Key key) {
+#pragma unroll
+  for (int w = 0; w + 1 < KeyWords; w++)
+    if (const u64 address = key.words[w], n = key.words[w + 1]; Strings >> w & 1 && n < 16) {
+      key.words[w] = n > 0 ? firstBytes(address, n) : 0;
+      key.words[w + 1] = (n > 8 ? firstBytes(address + 8, n - 8) : 0) | (Short + n) << 56;
+    }
+  return key;
+}
+
+// isLong says that a word is the address of a string that hasn't been shortened.
+DEVICE bool isLong(Key key, int w) { return Strings >> w & 1 && key.words[(w + 1) % KeyWords] < Short << 56; }
+
 // tagOf depends on a seed that is new for each run, so that no input is always slow. Only a narrow key's can be 0.
 DEVICE Word tagOf(Key key, u64 seed) {
   if constexpr (Narrow) return key.words[0] ^ seed;
   const auto add = [&](u64 x) { seed = scramble(seed ^ x), seed ^= seed >> 32; };
 #pragma unroll
   for (int w = 0; w < KeyWords; w++)
-    if (Strings >> w & 1)
+    if (isLong(key, w))
       for (u64 at = 0, n = key.words[(w + 1) % KeyWords]; at < n; at += 8) add(firstBytes(key.words[w] + at, n - at));
     else
       add(key.words[w]);
@@ -42,7 +58,7 @@ DEVICE bool equal(Key a, const volatile Key &b) {
   if constexpr (Narrow) return true;
 #pragma unroll
   for (int w = KeyWords - 1; w >= 0; w--) // so lengths come before bytes
-    if (const u64 other = b.words[w]; Strings >> w & 1) {
+    if (const u64 other = b.words[w]; isLong(a, w)) {
       for (u64 at = 0, n = a.words[(w + 1) % KeyWords]; at < n; at += 8)
         if (firstBytes(a.words[w] + at, n - at) != firstBytes(other + at, n - at)) return false;
     } else if (a.words[w] != other) {
@@ -54,7 +70,8 @@ DEVICE bool equal(Key a, const volatile Key &b) {
 DEVICE u64 bytesOfStrings(Key key) {
   u64 bytes = 0;
 #pragma unroll
-  for (int w = 1; w < KeyWords; w++) bytes += Strings >> (w - 1) & 1 ? key.words[w] : 0;
+  for (int w = 0; w + 1 < KeyWords; w++)
+    if (Strings >> w & 1) bytes += isLong(key, w) ? key.words[w + 1] : (u64(key.words[w + 1]) >> 56) - Short;
   return bytes;
 }
 

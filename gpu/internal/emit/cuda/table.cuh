@@ -53,10 +53,29 @@ DEVICE Row *find(const Table &table, Key key, Word tag, u64 position) {
 }
 
 __device__ __noinline__ void addToRow(const Table &table, Key key, Word tag, u64 position, Fold x) {
-  if constexpr (Bins)
-    accumulate<false>((u64 *)table.rows + key.words[0], x);
-  else if (Row *row = find(table, key, tag, position))
-    accumulate<false>(row->fold, x);
+  if (Row *row = find(table, key, tag, position)) accumulate<false>(row->fold, x);
+}
+
+// addToTable is addToRow for the threads of a warp that are live. Most find their rows ready, and do that in step.
+DEVICE void addToTable(const Table &table, bool live, Key key, Word tag, u64 position, Fold x) {
+  if constexpr (Bins) {
+    if (live) accumulate<false>((u64 *)table.rows + key.words[0], x);
+    return;
+  }
+  constexpr int Probes = 4;
+  u32 slot = placeOf(tag, table.bits);
+  u64 seen = 0, first = 0;
+  bool searching = live && tag;
+#pragma unroll 1
+  for (int probes = 0; probes < Probes && __any_sync(WholeWarp, searching); probes++) {
+    if (searching) readPair(&rowAt(table, slot)->tag, seen, first);
+    if ((searching = searching && seen != 0 && seen != tag)) slot = (slot + 1) & ((1ull << table.bits) - 1);
+  }
+  if (seen == tag && first >= ~position && equal(key, rowAt(table, slot)->key))
+    accumulate<false>(rowAt(table, slot)->fold, x);
+  else if (live)
+    addToRow(table, key, tag, position, x);
+  __syncwarp();
 }
 
 __device__ __noinline__ u32 numberOf(const Table &table, Key key, Word tag, u64 position) {
@@ -141,9 +160,10 @@ class BlockTable {
     return sound;
   }
 
-  static DEVICE Word tagOfLive(Tile &t, bool live, Key key) {
+  // prepare gives a key the form that it has in a table, and returns its tag.
+  static DEVICE Word prepare(Tile &t, bool live, Key &key) {
     if (!Strings) return tagOf(key, t.args.table.seed);
-    const Word tag = live ? tagOf(key, t.args.table.seed) : 0;
+    const Word tag = live ? tagOf(key = shortened(key), t.args.table.seed) : 0;
     __syncwarp();
     return tag;
   }
@@ -201,17 +221,16 @@ public:
       if (live) accumulate<true>(folds[key.words[0]], x);
       return;
     }
-    const Word tag = tagOfLive(t, live, key);
+    const Word tag = prepare(t, live, key);
     const int slot = slotOf(t.args, live, key, tag, u32(position) - u32(t.args.from));
     if (slot >= 0) accumulate<true>(folds[slot], x);
-    if (slot < 0 && live) addToRow(t.args.table, key, tag, position, x);
-    __syncwarp();
+    if (__any_sync(WholeWarp, live && slot < 0)) addToTable(t.args.table, live && slot < 0, key, tag, position, x);
   }
 
   // addInOrder is for any other, and takes the warp's next lanes.
   DEVICE void addInOrder(Tile &t, bool live, u64 position, Key key, Fold x) {
     live = live && isSound(t, key);
-    const Word tag = tagOfLive(t, live, key);
+    const Word tag = prepare(t, live, key);
     const int slot = slotOf(t.args, live, key, tag, u32(position) - u32(t.args.from));
     u32 number = slot >= 0 ? numbers[slot] : 0;
     if (slot < 0 && live) number = numberOf(t.args.table, key, tag, position);
@@ -242,12 +261,14 @@ public:
     __syncthreads();
     for (int slot = threadIdx.x; slot < Slots; slot += Threads) {
       const Word tag = tags[slot];
-      if constexpr (Bins)
-        if (holdsAllBins(table) && folds[slot][0] != 0) addToRow(table, {{Word(slot)}}, 0, 0, getFold(folds[slot]));
-      if (tag == 0) continue;
-      const Key key = Narrow ? Key{{Word(tag ^ table.seed)}} : keys[slot];
-      if (InOrder) numberOf(table, key, tag, args.from + firsts[slot]);
-      if (!InOrder) addToRow(table, key, tag, args.from + firsts[slot], getFold(folds[slot]));
+      const Key key = holdsAllBins(table) ? Key{{Word(slot)}} : Narrow ? Key{{Word(tag ^ table.seed)}} : keys[slot];
+      if constexpr (Bins) {
+        if (folds[slot][0] != 0) accumulate<false>((u64 *)table.rows + key.words[0], getFold(folds[slot]));
+      } else if (tag != 0 && InOrder) {
+        numberOf(table, key, tag, args.from + firsts[slot]);
+      } else if (tag != 0) {
+        addToRow(table, key, tag, args.from + firsts[slot], getFold(folds[slot]));
+      }
     }
     if constexpr (InOrder) joinWarps(t);
     __threadfence();
