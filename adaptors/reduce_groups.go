@@ -29,12 +29,14 @@ func reduceGroups(call prim.Call, in *Groups, init unsafe.Pointer, op, loop *pri
 	loop.Builtin, loop.Groups = true, true
 	return newStage(call, prim.APriori, in.stage).calling(op).withinGroups().inStep().yields(in.elem, func(b *builder) *prim.Node {
 		mayLoop := b.FusesOnCPU() && in.elem.Flat && b.Harmless(op) && b.Regroups(op)
-		g := b.groups(in, !mayLoop || !areLongRows(b, in))
+		byRows := mayLoop && areRows(b, in)
+		g := b.groups(in, !byRows)
 		most := maxUnrolledFold
 		if g.windows != nil && b.InKernels() && b.Harmless(op) && b.Regroups(op) {
 			most = maxUnrolledOnDevice
 		}
-		if g.cut == nil && g.size.Uniform() != nil && g.size.Lo == g.size.Hi && 0 < g.size.Lo && g.size.Hi <= most {
+		alike := g.size.Uniform() != nil && g.size.Lo == g.size.Hi && 0 < g.size.Lo
+		if g.cut == nil && (alike && g.size.Hi <= most || byRows && g.nonEmpty && g.size.Hi <= maxUnrolledRow) {
 			return unrolledFold(b, g, init, op)
 		}
 		if g.windows != nil && (!g.sparse || b.Harmless(op)) {
@@ -65,11 +67,11 @@ func reduceGroups(call prim.Call, in *Groups, init unsafe.Pointer, op, loop *pri
 	})
 }
 
-// areLongRows reports whether g is made of chunks of an array that are best folded each by a loop of its own.
-// That saves a scan, if they are long enough to fill vectors and many enough to share.
-func areLongRows(b *builder, g *Groups) bool {
+// areRows reports whether g is made of chunks of an array that are best folded each on a lane of its own.
+// That saves a scan, if they are short enough to unroll or long enough to fill vectors, and many enough to share.
+func areRows(b *builder, g *Groups) bool {
 	const shortest, fewest = 16, 128 // bytes, and rows
-	if g.chunked == nil || g.width < shortest/max(g.elem.Size, 1) || b.uses[&g.Stage] > 1 {
+	if g.chunked == nil || maxUnrolledRow < g.width && g.width < shortest/max(g.elem.Size, 1) || b.uses[&g.Stage] > 1 {
 		return false
 	}
 	x := b.elements(g.chunked)
@@ -97,17 +99,22 @@ func unlessEmpty(b *builder, g groups, folds *prim.Node) *prim.Node {
 	return folds
 }
 
-// These are the largest windows that each lane folds by itself. A device's threads would each fetch all of theirs.
-const maxUnrolledFold, maxUnrolledOnDevice = 32, 2
+const (
+	// These are the largest windows that each lane folds by itself. A device's threads would each fetch all of theirs.
+	maxUnrolledFold, maxUnrolledOnDevice = 32, 2
 
-// unrolledFold folds groups of one size, which isn't 0, from left to right.
+	maxUnrolledRow = 8 // each of its elements takes shuffles to load
+)
+
+// unrolledFold folds short groups, none of which is empty, from left to right.
 func unrolledFold(b *builder, g groups, init unsafe.Pointer, op *prim.Func) *prim.Node {
 	fold := b.Gather(g.x, g.start, nil)
 	if init != nil {
 		fold = b.Call(op, nil, b.Value(fold.Type, init), fold)
 	}
 	for i := 1; i < g.size.Hi; i++ {
-		fold = b.Call(op, nil, fold, b.Gather(g.x, b.Add(g.start, b.Lit(i)), nil))
+		exists := b.Less(b.Lit(i), g.size)
+		fold = b.Select(exists, b.Call(op, exists, fold, b.Gather(g.x, b.Add(g.start, b.Lit(i)), exists)), fold)
 	}
 	return fold
 }

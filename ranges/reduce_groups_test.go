@@ -9,7 +9,7 @@ import (
 )
 
 func TestRowsOfAnArrayAreFoldedAsALoopDoes(t *testing.T) {
-	for _, width := range []int{4, 33, 300} {
+	for _, width := range []int{2, 3, 8, 33, 300} {
 		xs := drawn(130*width+width/2, func(r *rand.Rand) int32 { return r.Int32() })
 		maps := mapped(xs, func(x int32) affine { return affine{uint32(x | 1), uint32(x)} })
 		rows := slices.Collect(slices.Chunk(xs, width))

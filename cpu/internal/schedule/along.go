@@ -146,16 +146,13 @@ func passing(w *walk, at *ir.Value, lanes int) *ir.Value {
 // reduceBlock combines the terms of the first few trips of a block, or of all if trips is nil.
 func reduceBlock(w *walk, r ir.Reduction, at, trips *ir.Value, lanes int) *ir.Value {
 	k := newBlock(w, at, lanes)
-	t := intOfSize(max(min(w.VectorSize/lanes, 4), 1))
-	counts := k.Bool(true)
-	if trips != nil {
-		counts = k.Op(ir.LtS, k.Resize(t, k.lane()), k.operand(w.Resize(t, trips)))
-	}
+	counts := k.among(trips)
 	if isCount(r) {
 		return w.Resize(r.Var.Type, w.Op(ir.OnesCount, k.result(ir.I64, k.Op(ir.And, counts, k.copier.Value(r.Term.Args[0])))))
 	}
 	unit, _ := r.Op.Identity(r.Var.Type)
-	t, k.Combine = inMemory(r.Var.Type), r.Op
+	t := inMemory(r.Var.Type)
+	k.Combine = r.Op
 	return w.loaded(r.Var.Type, k.result(t, k.Op(ir.Select, counts, k.Convert(ir.ZeroExt, t, k.copier.Value(r.Term)), k.Const(t, unit))))
 }
 
@@ -200,6 +197,15 @@ func newBlock(w *walk, done *ir.Value, lanes int) *block {
 
 func (k *block) lane() *ir.Value { return k.Input(ir.I32, Lane{}, 0) }
 
+// among returns whether a lane is among the first so many. All are, if that is nil.
+func (k *block) among(first *ir.Value) *ir.Value {
+	if first == nil {
+		return k.Bool(true)
+	}
+	t := intOfSize(max(min(k.to.VectorSize/k.Lanes, 4), 1))
+	return k.Op(ir.LtS, k.Resize(t, k.lane()), k.operand(k.to.Resize(t, first)))
+}
+
 // operand returns v, a scalar, for use in the block.
 func (k *block) operand(v *ir.Value) *ir.Value {
 	if v.Op == ir.Const {
@@ -215,5 +221,5 @@ func (k *block) operand(v *ir.Value) *ir.Value {
 // result returns the t that the block makes of v.
 func (k *block) result(t ir.Type, v *ir.Value) *ir.Value {
 	k.Value = v
-	return k.to.Input(t, &k.Block, 0, k.args...)
+	return k.to.Convert(ir.Bitcast, t, k.to.Input(intOfSize(t.Size()), &k.Block, 0, k.args...))
 }

@@ -172,7 +172,7 @@ func (e *end) scanBefore(s *kernel.Scan, v *ir.Value) []*ir.Value {
 	if p := e.earlier(s.Domain); p != nil {
 		return e.choose(p.in(s.Domain), p.scanThrough(s, v), p.scanBefore(s, v))
 	}
-	return incoming(scanOf(frameOf(e.builder, s.Domain), v).carries)
+	return incoming(scanCarries(frameOf(e.builder, s.Domain), v))
 }
 
 func (e *end) scanThrough(s *kernel.Scan, v *ir.Value) []*ir.Value {

@@ -16,6 +16,7 @@ type frame struct {
 	domain *kernel.Domain
 	parent *frame    // that of the nearest ancestor to have one
 	lanes  *ir.Value // how many
+	tiles  Tiles     // that run its tasks
 
 	lanesInTurn *ir.Value  // the same, for a turn that can't wait for lanes to be written
 	slice       *slice     // nil if the lanes are packed
@@ -33,6 +34,8 @@ type frame struct {
 	prevs     map[*ir.Value]carry
 	firsts    map[*ir.Value]*ir.Value
 	scans     map[*ir.Value]*scan
+	segments  map[*ir.Value]*scan       // those scans that only other frames have the fields of
+	folds     map[*ir.Value][]*ir.Value // the fields of the parent's segments, by their first
 }
 
 // frameOf returns the frame that holds d's lanes.
@@ -82,6 +85,8 @@ func newFrame(b *builder, d *kernel.Domain) *frame {
 		counts:    map[*kernel.Domain]carry{},
 		prevs:     map[*ir.Value]carry{},
 		scans:     map[*ir.Value]*scan{},
+		segments:  map[*ir.Value]*scan{},
+		folds:     map[*ir.Value][]*ir.Value{},
 	}
 	f.lowerer = ir.Rewriter{To: &b.Builder, Replace: f.replace}
 	f.splitter = ir.Rewriter{To: &b.Builder, Replace: func(v *ir.Value) *ir.Value { return split(f, v) }}
@@ -97,7 +102,7 @@ func name(d *kernel.Domain) string {
 }
 
 func (f *frame) newTask(note string) *task {
-	return &task{Loop: Loop{Note: note, Lanes: f.lanes, ByRow: f.made.Row > 0 || f.expansion != nil}, over: "over " + name(f.domain), ofCopies: f.expansion != nil}
+	return &task{Loop: Loop{Note: note, Lanes: f.lanes, ByRow: f.made.Row > 0 || f.expansion != nil}, tiles: f.tiles, over: "over " + name(f.domain), ofCopies: f.expansion != nil}
 }
 
 // lower returns the kernel's value v, for loops over f.
@@ -125,6 +130,12 @@ func (f *frame) replace(v *ir.Value) *ir.Value {
 		return f.position(v)
 	case d != nil && !f.liesIn(d):
 		return f.lower(underMask(f.builder, v, d))
+	case reducesSegments(f, v):
+		first := f.Input(ir.Bool, v.Ref, 0, v.Args...)
+		if f.folds[first] == nil {
+			f.folds[first] = segmentFolds(f, v)
+		}
+		return f.folds[first][v.Imm]
 	case memory != nil && f.parent == nil:
 		return view(f.builder, v, memory, stride)
 	case d != nil || memory != nil || f.keepsUse[v] && worthKeeping(v):

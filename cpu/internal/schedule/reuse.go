@@ -24,7 +24,7 @@ type made struct {
 func reuseValues(b *builder, steps []Step) {
 	byLanes := map[*ir.Value]map[*ir.Value]*made{}
 	for i, step := range steps {
-		if step.Scalar || step.Lanes == nil || step.ByRow || step.WordVars != nil {
+		if step.Scalar || step.Lanes == nil || step.ByRow || step.Tiles != AllTiles || step.WordVars != nil {
 			continue
 		}
 		earlier := byLanes[step.Lanes]

@@ -16,32 +16,22 @@ type scan struct {
 // scanOf returns the scan that the Input v is a field of. A tile scans its own
 // lanes before its turn, so that tiles work side by side, and folds the carry in afterwards.
 func scanOf(f *frame, v *ir.Value) *scan {
-	op, args := v.Ref.(*kernel.Scan).Op, each(v.Args, f.lower)
-	key := f.Input(ir.Bool, op, 0, args...)
+	op, key := v.Ref.(*kernel.Scan).Op, scanKey(f, v)
 	if s := f.scans[key]; s != nil {
 		return s
 	}
-	values, heads := args[:len(op.Func.Results)], f.Bool(false)
+	values, heads := key.Args[:len(op.Func.Results)], f.Bool(false)
 	joinable := f.lanes // the lanes that go on from the carry
-	if len(args) > len(values) {
-		if heads = args[len(values)]; !scansInVectors(f.builder, op) {
+	if len(key.Args) > len(values) {
+		if heads = key.Args[len(values)]; !scansInVectors(f.builder, op) {
 			heads = forScalars(f, heads)
 		}
-		firstHead := fold(f, f.binary(ir.MinU, ir.I32), []*ir.Value{f.lane()}, heads)[0]
-		joinable = f.Op(ir.MinS, f.lanes, f.Convert(ir.ZeroExt, ir.I64, firstHead))
+		joinable = beforeFirst(f, heads)
 	}
 	local, columns, last := scanTile(f, op, values, heads)
-
-	s, turn := new(scan), newTurn("hand on a scan")
+	s := carryScan(f, op, last, joinable)
 	f.scans[key] = s
-	for _, x := range values {
-		s.carries = append(s.carries, f.newCarry(x.Type, turn))
-	}
-	before, begun, some := incoming(s.carries), f.not(f.isZero(count(f.builder, f.domain).in)), f.not(f.isZero(f.lanes))
-	unbroken := f.and(f.and(begun, some), f.Op(ir.Eq, joinable, f.lanes))
-	for i, x := range f.choose(some, f.extend(&turn.Loop, op, before, last, unbroken), before) {
-		f.handOn(s.carries[i], x)
-	}
+	before, begun := incoming(s.carries), f.begun()
 
 	if heads.IsConst(0) && harmless(op) && f.operatorVectorizes(op) {
 		s.fields = f.join(op, before, local, begun)
@@ -53,9 +43,45 @@ func scanOf(f *frame, v *ir.Value) *scan {
 		columns[i].from = t
 		s.fields = append(s.fields, f.write(t, columns[i], x))
 	}
-	t.after = append(t.after, turn)
+	t.after = append(t.after, s.carries[0].turn)
 	f.goals = append(f.goals, t)
 	return s
+}
+
+// scanKey returns what is the same for all the fields of equal Scans. Its Args are theirs.
+func scanKey(f *frame, v *ir.Value) *ir.Value {
+	return f.Input(ir.Bool, v.Ref.(*kernel.Scan).Op, 0, each(v.Args, f.lower)...)
+}
+
+// beforeFirst returns how many lanes come before the first of heads.
+func beforeFirst(f *frame, heads *ir.Value) *ir.Value {
+	first := fold(f, f.binary(ir.MinU, ir.I32), []*ir.Value{f.lane()}, heads)[0]
+	return f.Op(ir.MinS, f.lanes, f.Convert(ir.ZeroExt, ir.I64, first))
+}
+
+// begun returns whether an earlier tile had lanes.
+func (f *frame) begun() *ir.Value { return f.not(f.isZero(count(f.builder, f.domain).in)) }
+
+// carryScan returns a scan that has only its carries. last is the tile's own scan on its last lane.
+func carryScan(f *frame, op *kernel.Operator, last []*ir.Value, joinable *ir.Value) *scan {
+	s, turn := new(scan), newTurn("hand on a scan")
+	for _, x := range last {
+		s.carries = append(s.carries, f.newCarry(x.Type, turn))
+	}
+	before, some := incoming(s.carries), f.not(f.isZero(f.lanes))
+	unbroken := f.and(f.and(f.begun(), some), f.Op(ir.Eq, joinable, f.lanes))
+	for i, x := range f.choose(some, f.extend(&turn.Loop, op, before, last, unbroken), before) {
+		f.handOn(s.carries[i], x)
+	}
+	return s
+}
+
+// scanCarries returns those of the Scan that v is a field of.
+func scanCarries(f *frame, v *ir.Value) []carry {
+	if s := f.segments[scanKey(f, v)]; s != nil {
+		return s.carries
+	}
+	return scanOf(f, v).carries
 }
 
 // scanTile scans the tile's own lanes. It returns the results, their columns, and those of the last lane.

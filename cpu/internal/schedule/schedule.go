@@ -55,6 +55,7 @@ type Schedule struct {
 
 	Locate *Loop // sets the Address of each View
 	Steps  []Step
+	Long   Slot    // unless 0, Locate sets it to whether the tile should expect long segments
 	Row    int     // unless 0, the Steps are run for each row of this width in turn
 	Copies *Copies // nil unless the kernel has an Expand
 	Finish *Loop   // given every carry, runs the lanes of Close domains and sets the results
@@ -86,7 +87,18 @@ type Step struct {
 	Carries  []int
 	AnyOrder bool
 	Call     *Call // if set, Go does this after the loop
+	Tiles    Tiles
 }
+
+// Tiles are those that run a Step.
+type Tiles uint8
+
+// The last two tell tiles apart by the Schedule's Long.
+const (
+	AllTiles Tiles = iota
+	OfShortSegments
+	OfLongSegments
+)
 
 // A Closing is what Go has to do for the lane that a Close adds. The runner decides whether that lane exists.
 type Closing struct {
@@ -215,7 +227,8 @@ func Make(k *kernel.Kernel, opts Options) *Schedule {
 		s.Copies.Steps = order(slices.DeleteFunc(todo, func(t *task) bool { return !t.ofCopies }))
 	}
 	widenViews(b)
-	planTraffic(b)
+	planTraffic(b, OfShortSegments)
+	planTraffic(b, OfLongSegments)
 	b.reserve(MaxStep * maxDenseStep * 8) // what a Slice may read past the last column
 	return s
 }

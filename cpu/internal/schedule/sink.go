@@ -168,7 +168,7 @@ func lowerEarly(f *frame, v *ir.Value) *ir.Value {
 		}
 		seen[x] = true
 		if d := positional(x); d != nil {
-			return f.parent.liesIn(d)
+			return f.parent.liesIn(d) && !reducesSegments(f, x)
 		}
 		if len(x.Args) == 0 {
 			_, isLive := x.Ref.(kernel.Live)

@@ -14,6 +14,7 @@ type task struct {
 	carries  []int  // those of a turn
 	anyOrder bool
 	call     *Call
+	tiles    Tiles
 	masked   bool // it runs a func's loop on vectors
 	ofCopies bool // it runs over the lanes of an Expand
 
@@ -39,7 +40,7 @@ func order(todo []*task) []Step {
 		} else {
 			group = slices.DeleteFunc(slices.Clone(todo), func(t *task) bool { return !t.ready() || !t.joins(todo[i]) })
 		}
-		steps = append(steps, merge(group))
+		steps = append(steps, versions(group)...)
 		todo = slices.DeleteFunc(todo, func(t *task) bool { return t.done })
 	}
 	return steps
@@ -114,6 +115,20 @@ func nextTurn(todo []*task) (turn []*task) {
 		}
 	}
 	return turn
+}
+
+// versions merges group, once for each kind of tile if its tasks tell them apart.
+func versions(group []*task) (steps []Step) {
+	if !slices.ContainsFunc(group, func(t *task) bool { return t.tiles != AllTiles }) {
+		return []Step{merge(group)}
+	}
+	for _, tiles := range []Tiles{OfShortSegments, OfLongSegments} {
+		if some := slices.DeleteFunc(slices.Clone(group), func(t *task) bool { return t.tiles != AllTiles && t.tiles != tiles }); len(some) > 0 {
+			steps = append(steps, merge(some))
+			steps[len(steps)-1].Tiles = tiles
+		}
+	}
+	return steps
 }
 
 func merge(group []*task) Step {

@@ -10,24 +10,25 @@ import (
 // So one loop of a tile carries all its traffic with memory: beside its own work
 // it asks for input that is yet to come, and streams out the output before.
 
-// planTraffic chooses the loops that do so.
-func planTraffic(b *builder) {
+// planTraffic chooses the loops that do so, for one kind of tile.
+func planTraffic(b *builder, tiles Tiles) {
 	s := b.made
-	carrier := firstOf(s.Steps, func(l *Loop) bool { return !l.Scalar && len(viewsOf(l)) > 0 })
+	steps := slices.DeleteFunc(slices.Clone(s.Steps), func(step Step) bool { return step.Tiles != AllTiles && step.Tiles != tiles })
+	carrier := firstOf(steps, func(l *Loop) bool { return !l.Scalar && len(viewsOf(l)) > 0 })
 	if s.Row > 0 && carrier != nil { // the input of the next row is as near as any
-		for _, step := range s.Steps {
+		for _, step := range steps {
 			if !step.Scalar && work(b, step.Values()...) > work(b, carrier.Values()...) {
 				carrier = step.Loop
 			}
 		}
 	}
-	for _, step := range s.Steps {
+	for _, step := range steps {
 		l := step.Loop
 		if s.Row > 0 && carrier != nil {
 			l = carrier
 		}
 		for _, v := range viewsOf(step.Loop) {
-			if !step.Scalar && !slices.ContainsFunc(s.Steps, func(other Step) bool { return slices.ContainsFunc(other.Prefetch, sameView(v)) }) {
+			if !step.Scalar && !slices.ContainsFunc(steps, func(other Step) bool { return slices.ContainsFunc(other.Prefetch, sameView(v)) }) {
 				l.Prefetch = append(l.Prefetch, v)
 			}
 		}

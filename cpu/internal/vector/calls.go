@@ -90,8 +90,8 @@ func stepInGo(j *job, i int) {
 	root, failing := s.Carries[schedule.RootCount], *j.slot(schedule.Slot(s.Steps[i].Call.Lanes + 8*done))
 	*j.slot(schedule.Lanes), *j.slot(root.Out), j.err = failing-*j.slot(root.In), failing, err
 	j.pool.Stop()
-	for _, entry := range j.object.Steps[:i] {
-		j.call(entry)
+	for earlier := range i {
+		j.step(earlier)
 	}
 }
 

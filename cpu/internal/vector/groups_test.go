@@ -140,6 +140,50 @@ func TestScansAtEveryWidth(t *testing.T) {
 	})
 }
 
+func TestSegmentsAreFoldedAlikeWhateverTheirLength(t *testing.T) {
+	const n, tile = 30_000, 1000
+	marks := random(n, 1<<16)
+	for i, m := range marks { // stretches of a few tiles have few, some, many or none
+		marks[i] = m >> 14 * uint64(flag(m%(1<<14) < [...]uint64{40, 200, 8000, 0, 10}[i/3300%5]))
+	}
+	ops := []*kernel.Operator{operator(ir.FMax, ir.F32), operator(ir.FMin, ir.F64), operator(ir.Mul, ir.I32)}
+	for _, typ := range intTypes {
+		ops = append(ops, operator(ir.Add, typ), operator(ir.MinS, typ))
+	}
+	onEachISA(t, func(t *testing.T, b Backend) {
+		for i, op := range slices.Concat(ops, ops) {
+			typ, inclusive := op.Func.Results[0].Type, i < len(ops)
+			k, xs := newTrial(), random(n, typ.Mask())
+			for i := 0; i < n && typ.IsFloat(); i++ {
+				xs[i] = typ.FloatBits(float64(int16(xs[i])))
+			}
+			m := k.source(ir.I8, encode(ir.I8, marks))
+			heads, ends := k.with(ir.Eq, k.with(ir.And, m, 1), 1), k.filter(k.Root, k.Op(ir.And, k.with(ir.Eq, k.with(ir.And, m, 2), 2), k.Op(ir.Not, k.First(k.Root))))
+			k.store(ends, k.Scan(k.Root, op, []*ir.Value{k.source(typ, encode(typ, xs))}, heads, inclusive)[0])
+
+			var want []uint64
+			for i := 1; i < n; i++ {
+				if marks[i]&1 == 0 {
+					result, _ := ir.Eval(op.Func.Results, func(v *ir.Value) uint64 { return xs[i-1+slices.Index(op.Func.Params, v)] })
+					xs[i] = result[0]
+				}
+				if marks[i]&2 != 0 {
+					want = append(want, xs[i-1+flag(inclusive)])
+				}
+			}
+			got, _ := k.run(t, b, tile, n)
+			expect(t, fmt.Sprint(k.Kernel), got[0], want)
+		}
+	})
+}
+
+func flag(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
 // leftmost keeps the first operand that is odd. It neither commutes nor has a known identity.
 func leftmost(t ir.Type) *kernel.Operator {
 	var b ir.Builder

@@ -103,6 +103,13 @@ func (j *job) Step(tile, step int) {
 	case s.Steps[i].Carries != nil:
 		j.updateCarries(i)
 	case s.Row == 0: // otherwise begin has run it
+		j.step(i)
+	}
+}
+
+// step runs a step's loop, if it is for such a tile.
+func (j *job) step(i int) {
+	if tiles := j.schedule.Steps[i].Tiles; tiles == schedule.AllTiles || tiles == schedule.OfLongSegments == (*j.slot(j.schedule.Long) != 0) {
 		j.call(j.object.Steps[i])
 	}
 }

@@ -63,7 +63,7 @@ var Tuned = Tuning{
 	TableThreads:    1024,
 	TableBlocks:     4,
 	TableBytes:      96,
-	TableLanes:      16,
+	TableLanes:      8,
 	TableSlots:      4096,
 	BucketBytes:     16,
 	FewNumbers:      64,
