@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/rangefuse/rangefuse/distribute/memory"
 	"github.com/rangefuse/rangefuse/internal/prim"
@@ -42,7 +43,7 @@ func (d dictionary) pack(s *snapshot) []packed {
 	if d.measure(s); s.budget < 0 {
 		return nil
 	}
-	t := newSlots(d.slotBytes(), d.shift(s))
+	t := &slots{sizes: d.slotBytes(), shift: d.shift(s)}
 	key, value := reflect.New(d.typ.Key()).Elem(), reflect.New(d.typ.Elem()).Elem()
 	tag, hasStrings := make([]byte, t.sizes[slotTags]), key.Kind() == reflect.String
 	entry, compared := [][]byte{slotTags: tag, slotValues: bytesOf(value), slotStrings: nil}, make([]byte, key.Type().Size())
@@ -64,66 +65,81 @@ func (d dictionary) pack(s *snapshot) []packed {
 			tag[i] = keyBytes[i] & mask
 		}
 	}
-	t.flush()
+	t.inserting.Wait()
+	t.insert(t.batch)
 	for i, p := range t.parts {
 		t.parts[i].extents = []extent{{address: addressOf(p.bytes), size: uint64(len(p.bytes))}}
 	}
 	return t.parts
 }
 
-// slots are the parts of a dictionary that is being packed. Entries go in a batch at a time, so that their cache misses overlap.
+// slots are the parts of a dictionary that is being packed. Go can walk a map only on one core, so another inserts what it finds.
 type slots struct {
 	parts []packed
 	sizes []int
 	shift uint64
 
-	homes   []int
-	batch   []byte
-	touched byte
+	batch, spare batch
+	inserting    sync.WaitGroup
+	touched      byte
 }
 
-func newSlots(sizes []int, shift uint64) *slots {
+// A batch is some entries, and the slot at which the search for each starts.
+type batch struct {
+	entries []byte
+	homes   []int
+}
+
+func (t *slots) add(entry [][]byte) {
+	const worthAGoroutine = 1 << 15
+	hash, b := seed, &t.batch
+	for word := range slices.Chunk(entry[slotTags], 8) {
+		hash = (hash ^ binary.LittleEndian.Uint64(word)) * goldenRatio
+	}
+	for _, part := range entry {
+		b.entries = append(b.entries, part...)
+	}
+	if b.homes = append(b.homes, int(hash>>t.shift)); len(b.homes) == worthAGoroutine {
+		t.inserting.Wait()
+		t.batch, t.spare = batch{t.spare.entries[:0], t.spare.homes[:0]}, t.batch
+		t.inserting.Go(func() { t.insert(t.spare) })
+	}
+}
+
+func (t *slots) allocate() {
 	const spare = 64 // slots, for the searches that start near the end
-	t, n := &slots{sizes: sizes, shift: shift}, 1<<(64-shift)
-	for _, size := range sizes {
+	n := 1 << (64 - t.shift)
+	for _, size := range t.sizes {
 		room := (n + spare) * size
 		bytes := prim.Column[byte](memory.Make(prim.TypeOf[byte](), room), room)
 		clear(bytes) // or else each new page would fault twice: when it is read, and when it is written
 		t.parts = append(t.parts, packed{bytes: bytes[:n*size]})
 	}
-	return t
 }
 
-func (t *slots) add(entry [][]byte) {
-	const batch = 256
-	hash := seed
-	for word := range slices.Chunk(entry[slotTags], 8) {
-		hash = (hash ^ binary.LittleEndian.Uint64(word)) * goldenRatio
+func (t *slots) insert(b batch) {
+	const overlapped = 256 // cache misses
+	if t.parts == nil {
+		t.allocate()
 	}
-	for _, part := range entry {
-		t.batch = append(t.batch, part...)
-	}
-	if t.homes = append(t.homes, int(hash>>t.shift)); len(t.homes) == batch {
-		t.flush()
-	}
-}
-
-func (t *slots) flush() {
-	tagBytes, entries, touched := t.sizes[slotTags], t.batch, t.touched
-	for _, home := range t.homes {
-		touched += t.parts[slotTags].bytes[home*tagBytes]
-	}
-	for _, slot := range t.homes {
-		for binary.LittleEndian.Uint64(t.parts[slotTags].bytes[(slot+1)*tagBytes-8:]) != 0 {
-			slot++
+	parts, sizes, touched := t.parts, t.sizes, t.touched
+	tags, tagBytes := &parts[slotTags], sizes[slotTags]
+	for homes := range slices.Chunk(b.homes, overlapped) {
+		for _, home := range homes {
+			touched += tags.bytes[home*tagBytes]
 		}
-		isLast := (slot+1)*tagBytes == len(t.parts[slotTags].bytes)
-		for i, size := range t.sizes {
-			p := &t.parts[i]
-			if entries = entries[copy(p.bytes[slot*size:], entries[:size]):]; isLast { // searches don't wrap, so the last slot stays empty
-				p.bytes = append(p.bytes, make([]byte, size)...)
+		for _, slot := range homes {
+			for binary.LittleEndian.Uint64(tags.bytes[(slot+1)*tagBytes-8:]) != 0 {
+				slot++
+			}
+			isLast := (slot+1)*tagBytes == len(tags.bytes)
+			for i, size := range sizes {
+				p := &parts[i]
+				if b.entries = b.entries[copy(p.bytes[slot*size:], b.entries[:size]):]; isLast { // searches don't wrap, so the last slot stays empty
+					p.bytes = append(p.bytes, make([]byte, size)...)
+				}
 			}
 		}
 	}
-	t.homes, t.batch, t.touched = t.homes[:0], t.batch[:0], touched
+	t.touched = touched
 }
