@@ -64,6 +64,7 @@ func (r *rewriter) cached(onHost bool) (*Rewritten, error) {
 	if err != nil {
 		return nil, err
 	}
+	done.Kernel.Freeze()
 	return rewritings.Add(key, done), nil
 }
 

@@ -102,7 +102,7 @@ func reduce(call prim.Call, in *adaptors.Range, init unsafe.Pointer, op *prim.Fu
 
 // Sum gives the sum of the elements, or 0 if there are none. Integers wrap as + does.
 func Sum[T Number](r Range[T]) Query[T] {
-	return Query[T]{core: reduce(prim.Called("Sum"), stageOf(r), unsafe.Pointer(new(T)), prim.Builtin(prim.Operator(Add[T])))}
+	return Query[T]{core: reduce(prim.Called("Sum"), stageOf(r), unsafe.Pointer(new(T)), prim.Adding(Add[T]))}
 }
 
 // Mean gives the arithmetic mean. It adds integers exactly and floats as

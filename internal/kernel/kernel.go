@@ -29,6 +29,9 @@ type Kernel struct {
 	Calls  []*Call // only on the CPU; Calls[i].Index is i
 
 	MostLanes int // above 0, its lanes are so much work that a tile on the CPU should have no more
+
+	key    string
+	frozen *Kernel // that has that key; a copy may change
 }
 
 // A Param is a value that is the same on all lanes, and may differ between runs.

@@ -9,7 +9,15 @@ import (
 )
 
 // Key is equal for two kernels only if one's code can serve the other.
-func (k *Kernel) Key() string { return k.String() }
+func (k *Kernel) Key() string {
+	if k.frozen == k {
+		return k.key
+	}
+	return k.String()
+}
+
+// Freeze says that k won't change any more, so that its Key need be found only once.
+func (k *Kernel) Freeze() { k.key, k.frozen = k.String(), k }
 
 // String lists the whole of k, in the same way on every host.
 func (k *Kernel) String() string {

@@ -1,6 +1,7 @@
 package prim
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 	"unsafe"
@@ -124,6 +125,26 @@ func Operator[T any](op func(T, T) T) *Func {
 			if out != nil {
 				*Element[T](out, i) = sum
 			}
+		}
+		*(*T)(acc) = sum
+	}
+	return f
+}
+
+// Adding returns add, which is +, as a builtin operator whose totals call nothing.
+//
+//go:noinline
+func Adding[T cmp.Ordered](add func(T, T) T) *Func {
+	f := Builtin(Operator(add))
+	scan := f.Fold
+	f.Fold = func(out, acc, in unsafe.Pointer, lo, hi int, at *int) {
+		if out != nil {
+			scan(out, acc, in, lo, hi, at)
+			return
+		}
+		sum := *(*T)(acc)
+		for i := lo; i < hi; i++ {
+			sum += *Element[T](in, i)
 		}
 		*(*T)(acc) = sum
 	}

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -22,15 +23,20 @@ type made struct {
 
 // reuseValues has the vector loops of steps do so.
 func reuseValues(b *builder, steps []Step) {
-	byLanes := map[*ir.Value]map[*ir.Value]*made{}
+	type lanes struct {
+		*ir.Value
+		Tiles
+	}
+	byLanes := map[lanes]map[*ir.Value]*made{}
 	for i, step := range steps {
-		if step.Scalar || step.Lanes == nil || step.ByRow || step.Tiles != AllTiles || step.WordVars != nil {
+		if step.Scalar || step.Lanes == nil || step.ByRow || step.WordVars != nil {
 			continue
 		}
-		earlier := byLanes[step.Lanes]
+		earlier := byLanes[lanes{step.Lanes, step.Tiles}]
 		if earlier == nil {
 			earlier = map[*ir.Value]*made{}
-			byLanes[step.Lanes] = earlier
+			byLanes[lanes{step.Lanes, step.Tiles}] = earlier
+			maps.Copy(earlier, byLanes[lanes{step.Lanes, AllTiles}])
 		}
 		var computed []*ir.Value
 		r := &ir.Rewriter{To: &b.Builder, Replace: func(v *ir.Value) *ir.Value {
