@@ -146,7 +146,7 @@ func (c *cursor) catchUp() (err error) {
 	whole, first := r.span, r.known[passed].int
 	var failed error
 	for failed == nil && r.now(c.Resumable.Stopped).int == 0 {
-		done, most := r.known[passed].int, r.largest(max(widest, c.bytesALane))
+		done, most := r.known[passed].int, r.shared(max(widest, c.bytesALane))
 		full := min(most, max(done, prim.FirstBlock), c.speculation.width)
 		size := min(lanes.int-done, full)
 		if lanes.awaits != nil && (size <= 0 || size < full && c.FullBatches) {

@@ -84,7 +84,10 @@ type reader struct {
 
 func (s *reader) more(r *run) error {
 	if a := s.array; s.feed == nil {
-		feed, err := a.Source.Stream(prim.Pace{Block: r.largest(a.Elem.Size), Demand: a.Demand, MayStop: r.Streams && MayStop(r.Stages), Yields: r.Terminal().Streams, Patient: r.WholeBlocks})
+		feed, err := a.Source.Stream(prim.Pace{
+			Block: r.largest(a.Elem.Size), Shared: r.shared(a.Elem.Size), Demand: a.Demand,
+			MayStop: r.Streams && MayStop(r.Stages), Yields: r.Terminal().Streams, Patient: r.WholeBlocks,
+		})
 		if err != nil {
 			return blame(a, err)
 		}

@@ -212,8 +212,8 @@ func (p *Pass) Generated() *Code {
 	return p.Code
 }
 
-// MaxBatch is the most lanes that a pass of a streaming plan takes at a time.
-const MaxBatch = 2 << 20
+// A pass of a streaming plan takes up to CachedBatch lanes at a time, or on many cores up to MaxBatch.
+const CachedBatch, MaxBatch = 2 << 20, 16 << 20
 
 // A Resumable is a pass with its carries made explicit. So it can stop after any
 // lane, and go on from there in other code or on another machine.

@@ -8,6 +8,8 @@ import (
 	"io"
 	"iter"
 	"math"
+	"os"
+	"path/filepath"
 	"reflect"
 	"runtime"
 	"slices"
@@ -236,6 +238,32 @@ func TestPromise3FloatsOfAStreamDoNotDependOnItsReads(t *testing.T) {
 	if a, b := sum(strings.NewReader(text), 1), sum(iotest.OneByteReader(strings.NewReader(text)), 3); a != b {
 		t.Errorf("got %v and %v", a, b)
 	}
+}
+
+func TestPromise3FloatsOfALongFileDoNotDependOnWorkers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its file is several full batches")
+	}
+	const line, times = "floats repeat\n", 1 << 20
+	path := filepath.Join(t.TempDir(), "lines")
+	if err := os.WriteFile(path, []byte(strings.Repeat(line, times)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	file, third := ranges.FromFile(path), func(c byte) float32 { return float32(c) / 3 }
+	one, many := way{"1 worker", on(cpu.Device{Workers: 1})}, way{"16 workers", on(cpu.Device{Workers: 16})}
+	for _, q := range []ranges.Query[float32]{
+		ranges.Sum(ranges.Transform(file, third)),
+		ranges.Max(ranges.Transform(file, third).Scan(ranges.Add)),
+		ranges.Max(ranges.Transform(ranges.ReduceByKey(file, isSpace, third, ranges.Add), func(p ranges.Pair[bool, float32]) float32 { return p.Second })),
+	} {
+		want, err := q.Run(t.Context(), one.opts...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, many, q, want)
+	}
+	words := ranges.CountBy(ranges.Strings(file.FieldsFunc(func(c byte) bool { return c <= ' ' })), func(s string) string { return s })
+	expectAll(t, many, words, []ranges.Pair[string, int]{{First: "floats", Second: times}, {First: "repeat", Second: times}}...)
 }
 
 func TestPromise11AStreamTakesAFewBlocksOfMemory(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 )
 
 func TestALimitOnAddressSpaceGivesErrTooLarge(t *testing.T) {
-	if !isChild(t) {
+	if !isChild(t, "GOMAXPROCS=2", "MALLOC_ARENA_MAX=1") { // or else each new thread takes over 64 MiB of it
 		return
 	}
 	var pages uint64

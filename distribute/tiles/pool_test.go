@@ -9,13 +9,13 @@ import (
 	"testing"
 )
 
-var steps = []Order{Parallel, InOrder, Parallel, InOrder, Parallel}
+var steps = [...]Order{Parallel, InOrder, Parallel, InOrder, InOrder, InOrder, Parallel}
 
 // A record is a pool whose steps call do, and what it has done.
 type record struct {
 	Pool
 	do      func(tile, step int)
-	turns   [2][]int // the order in which tiles ran each step that is InOrder
+	turns   [len(steps)][]int // the order in which tiles ran each step that is InOrder
 	jobs    int
 	done    atomic.Int32
 	aborted atomic.Int32
@@ -23,7 +23,7 @@ type record struct {
 
 func newRecord(workers int, do func(tile, step int)) *record {
 	r := &record{do: do}
-	r.Workers, r.Steps, r.NewJob = workers, steps, func() Job {
+	r.Workers, r.Steps, r.NewJob = workers, steps[:], func() Job {
 		r.jobs++
 		return &job{record: r}
 	}
@@ -50,7 +50,7 @@ func (j *job) Step(tile, i int) {
 		j.do(tile, i)
 	}
 	if steps[i] == InOrder {
-		j.turns[i/2] = append(j.turns[i/2], tile)
+		j.turns[i] = append(j.turns[i], tile)
 	} else if i == len(steps)-1 {
 		j.exited = false
 		j.done.Add(1)
@@ -63,12 +63,12 @@ func (r *record) check(t *testing.T, n int) {
 	if done := int(r.done.Swap(0)); done != n || r.jobs > jobsPerWorker*r.Workers {
 		t.Errorf("%d workers finished %d of %d tiles, in %d jobs", r.Workers, done, n, r.jobs)
 	}
-	for _, turns := range r.turns {
-		if len(turns) != n || !slices.IsSorted(turns) || n > 0 && turns[n-1] != n-1 {
+	for i, turns := range r.turns {
+		if steps[i] == InOrder && (len(turns) != n || !slices.IsSorted(turns) || n > 0 && turns[n-1] != n-1) {
 			t.Errorf("%d workers took the turns %v, want %d", r.Workers, turns, n)
 		}
 	}
-	r.turns = [2][]int{}
+	clear(r.turns[:])
 }
 
 func TestEveryTileTakesItsTurnsInOrder(t *testing.T) {
@@ -106,15 +106,15 @@ func TestATileThatHasBegunIsFinished(t *testing.T) {
 func TestGoexitHoldsUpNoTile(t *testing.T) {
 	for workers := 1; workers < 6; workers += 2 {
 		r := newRecord(workers, func(tile, step int) {
-			if tile%6 == step {
+			if tile%8 == step {
 				runtime.Goexit()
 			}
 		})
 		var caller sync.WaitGroup
 		caller.Go(func() { r.Run(t.Context(), 120) })
 		caller.Wait()
-		if r.check(t, 120); r.aborted.Load() != 100 {
-			t.Errorf("%d tiles were aborted, want 100", r.aborted.Load())
+		if r.check(t, 120); r.aborted.Load() != 105 {
+			t.Errorf("%d tiles were aborted, want 105", r.aborted.Load())
 		}
 	}
 }

@@ -59,7 +59,7 @@ func (s *sequencer) enter(t *task) bool {
 }
 
 // leave ends the present turn. If the next tile is parked, leave returns
-// it, and the caller must run the step for it and then leave again.
+// it, and the caller must resume it, or run the step for it and then leave again.
 func (s *sequencer) leave() *task {
 	next := int(s.turn.Add(1))
 	if s.waiting.Load() == 0 {

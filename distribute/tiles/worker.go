@@ -41,6 +41,10 @@ func (w *worker) run() {
 		case s.enter(t):
 			w.step(t)
 			for parked := s.leave(); parked != nil; parked = s.leave() {
+				if w.isPipelined(t.step) {
+					w.resume(parked) // which has its turn
+					break
+				}
 				w.step(parked) // at once, since handing it to another worker would hold up all later tiles
 				w.resume(parked)
 			}
@@ -49,6 +53,12 @@ func (w *worker) run() {
 			return
 		}
 	}
+}
+
+// isPipelined reports whether several turns come in a row from a step on, as those at a table's shards do.
+// A worker that stayed behind to run parked tiles would have them park again at each, and end up running all.
+func (w *worker) isPipelined(step int) bool {
+	return step+1 < len(w.Steps) && w.Steps[step] == InOrder && w.Steps[step+1] == InOrder
 }
 
 func (w *worker) step(t *task) {
