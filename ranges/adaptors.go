@@ -200,7 +200,7 @@ func Lines(r Range[byte]) Groups[byte] {
 // defaults: it skips empty lines, and every record must have as many fields as the first. Its errors
 // wrap the same *csv.ParseError. It drops a leading UTF-8 byte order mark.
 //
-// In a stream, a record that is still within quotes after 32 MiB is a csv.ErrQuote.
+// In a stream, a record that is still within quotes after 32 MiB is a csv.ErrQuote. One of over 2 GiB is an error.
 func CSV(text Range[byte], comma rune) Groups[string] {
 	return Groups[string]{adaptors.CSV(prim.Called("CSV"), stageOf(text), comma)}
 }

@@ -31,7 +31,7 @@ func FromFile(path string) Range[byte] {
 //
 // Where the query's demand is known a priori, as under Take, a run reads exactly that much.
 // Otherwise it reads up to two blocks of 4 MiB ahead, and begins no Read once it has ended.
-// All cores read an *os.File that is regular, from its present offset.
+// All cores read an *os.File that is regular, from its present offset, in blocks of up to 16 MiB.
 func FromReader(r io.Reader) Range[byte] {
 	call := prim.Called("FromReader")
 	var used atomic.Bool
