@@ -41,3 +41,9 @@ Proof.
   rewrite nth_error_firstn, nth_error_skipn, !nth_error_map, !nth_error_seq, firstn_length, skipn_length.
   compare_all; try easy. simpl. f_equal. rewrite skipn_firstn_comm, firstn_firstn, skipn_skipn. f_equal; lia.
 Qed.
+
+(* Two shorter windows may overlap, if the fold of what they share can be taken twice. *)
+Theorem windows_may_overlap {A} (op : A -> A -> A) (first shared last : A) :
+  (forall x y z, op (op x y) z = op x (op y z)) -> (forall x, op x x = x) ->
+  op (op first shared) (op shared last) = op (op first shared) last.
+Proof. intros associative idempotent. now rewrite !associative, <- (associative shared shared), idempotent. Qed.
