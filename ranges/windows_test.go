@@ -74,6 +74,17 @@ func TestANaNOrAHugeValueAffectsOnlyItsWindows(t *testing.T) {
 	})
 }
 
+func TestWindowsOfMinAndMaxTellZerosApart(t *testing.T) {
+	xs := drawn(5000, func(r *rand.Rand) float32 { return float32(math.Copysign(0, float64(r.IntN(80)-1))) })
+	eachWay(t, func(t *testing.T, w way) {
+		for _, width := range []int{33, 64, 65} {
+			negated := mapped(xs, func(x float32) float32 { return -x })
+			expectSame(t, w, ranges.From(xs).Slide(width).Reduce1(ranges.Smaller), foldedWindows(xs, width, ranges.Smaller))
+			expectSame(t, w, ranges.From(negated).Slide(width).Reduce1(ranges.Larger), foldedWindows(negated, width, ranges.Larger))
+		}
+	})
+}
+
 func TestWindowsOfAFoldAreThoseOfALoop(t *testing.T) {
 	xs := drawn(3000, func(r *rand.Rand) int { return r.IntN(100) })
 	for name, op := range folds {
