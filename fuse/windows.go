@@ -22,7 +22,7 @@ func (p *planner) Windows(op *prim.Func, x, start, init *prim.Node, width int) *
 	}
 	const columns = 64          // of a window's width, that the tiles under way may hold
 	const sharedWords = 8 << 10 // that a device's tile may hold past its end
-	fits := !device || width*max(x.Type.Size/4, len(x.Type.Fields)) <= sharedWords && !(p.streams && p.rounds(op))
+	fits := !device || width*max(x.Type.Size/4, len(x.Type.Fields)) <= sharedWords && (!p.streams || !p.rounds(op))
 	inTile := !free || !p.Naive && (width <= kernel.MaxWindow && fits || p.LoopsOnly)
 	if inTile && width > kernel.MaxWindow && !(&memory.Budget{Limit: p.MemoryLimit}).Fits(min(width, math.MaxInt>>24)*columns*min(x.Type.Size+8, 1<<16)) {
 		return nil

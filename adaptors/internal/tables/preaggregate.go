@@ -18,7 +18,7 @@ type local struct {
 	dictionary
 	taken  int   // rows, since it was empty
 	rest   int   // rows to come before it is worth keeping keys from tile to tile again
-	idle int // tiles to come before it is worth trying even one, which only an operator that commutes can't tell
+	idle   int   // tiles to come before it is worth trying even one, which only an operator that commutes can't tell
 	firsts []int // the tile's rows whose keys it didn't have
 }
 
