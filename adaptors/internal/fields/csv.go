@@ -53,6 +53,9 @@ func View(record []byte, start, end int) string {
 	return view(text)
 }
 
+// view has no check under -race, where that would leave every record to Go.
+//
+//go:nocheckptr
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // unquote returns what lies between a field's quotes, with one quote for two and LF for CRLF.
