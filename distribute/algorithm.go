@@ -75,10 +75,7 @@ func runRoutine(l *launch, size int) (err error) {
 	if l.args, err = l.bind(l.pass.Code, l.pass.Reads); err != nil {
 		return err
 	}
-	call := Call{Args: l.args, Size: size, Out: func(n int) (addrs []uintptr, err error) {
-		err = createAll(l.run, l.pass.Stores, l.device, n, func(out *array) { addrs = append(addrs, out.Addr(l.device)) })
-		return addrs, err
-	}}
+	call := Call{Args: l.args, Size: size, Out: l.deviceOut(l.pass.Stores)}
 	for _, in := range l.pass.Reads {
 		call.In = append(call.In, Operand{l.arrays[in].Addr(l.device), l.arrays[in].Len})
 	}
@@ -128,6 +125,14 @@ func newWork(r *run, a *prim.Algorithm, scratch *atomic.Int64) *prim.Work {
 			err = createAll(r, a.Out, nil, n, func(out *array) { outs = append(outs, out.Host) })
 			return outs, err
 		},
+	}
+}
+
+// deviceOut returns the Out of a Call or a Table, which makes arrays on l's device.
+func (l *launch) deviceOut(arrays []*prim.Array) func(n int) ([]uintptr, error) {
+	return func(n int) (addrs []uintptr, err error) {
+		err = createAll(l.run, arrays, l.device, n, func(out *array) { addrs = append(addrs, out.Addr(l.device)) })
+		return addrs, err
 	}
 }
 

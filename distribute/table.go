@@ -37,10 +37,7 @@ func (l *launch) tabulate() error {
 	} else if l.Tile > 0 {
 		l.table.Room = min(l.table.Room, l.Tile)
 	}
-	l.table.Out = func(n int) (addrs []uintptr, err error) {
-		err = createAll(l.run, s.Out, l.device, n, func(out *array) { addrs = append(addrs, out.Addr(l.device)) })
-		return addrs, err
-	}
+	l.table.Out = l.deviceOut(s.Out)
 	if !s.Out[0].Elem.Flat {
 		l.table.Strings = func(text memory.Block, bytes int) error { return bringStrings(l.run, s.Out[0], text, bytes) }
 	}

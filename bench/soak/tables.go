@@ -1,13 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/rangefuse/rangefuse/ranges"
 )
@@ -63,7 +63,7 @@ func csvJobs(xs []int32) []job {
 	return []job{
 		gives(ranges.WriteTo(ranges.FlatTransform(ranges.From(xs), appendRow), io.Discard), is(len(text))),
 		func(ctx context.Context, r *rand.Rand, opts []ranges.Option) error {
-			rows := ranges.TryTransformGroups(ranges.CSV(ranges.FromReader(strings.NewReader(string(text))), ','), parse)
+			rows := ranges.TryTransformGroups(ranges.CSV(ranges.FromReader(bytes.NewReader(text)), ','), parse)
 			totals := ranges.ReduceByKey(rows, func(t total) string { return t.First }, func(t total) int { return t.Second }, ranges.Add)
 			return gives(totals.Collect(), func(got []total) bool {
 				return len(got) == len(sums) && !slices.ContainsFunc(got, func(t total) bool { return sums[t.First] != t.Second })

@@ -100,6 +100,9 @@ const (
 	OfLongSegments
 )
 
+// Include reports whether tiles of one kind are among t.
+func (t Tiles) Include(kind Tiles) bool { return t == AllTiles || t == kind }
+
 // A Closing is what Go has to do for the lane that a Close adds. The runner decides whether that lane exists.
 type Closing struct {
 	Steps   []Step // the first sets Stopped, and the others are Calls
@@ -227,8 +230,9 @@ func Make(k *kernel.Kernel, opts Options) *Schedule {
 		s.Copies.Steps = order(slices.DeleteFunc(todo, func(t *task) bool { return !t.ofCopies }))
 	}
 	widenViews(b)
-	planTraffic(b, OfShortSegments)
-	planTraffic(b, OfLongSegments)
+	if planTraffic(b, OfShortSegments); s.Long != 0 {
+		planTraffic(b, OfLongSegments)
+	}
 	b.reserve(MaxStep * maxDenseStep * 8) // what a Slice may read past the last column
 	return s
 }

@@ -58,9 +58,7 @@ func total(b *builder, t kernel.Total) running {
 	} else if len(t.Values) > 0 {
 		tile.fields = fold(f, t.Op, each(t.Values, f.lower), f.lower(live(b, t.Domain)))
 	}
-	for i := range t.Values {
-		turn.anyOrder = turn.anyOrder && t.Op.AnyOrder(i)
-	}
+	turn.anyOrder = turn.anyOrder && (len(t.Values) == 0 || t.Op.Commutes())
 	count := b.newCarry(ir.I64, turn)
 	var fields []carry
 	for _, v := range t.Values {

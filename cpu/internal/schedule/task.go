@@ -123,7 +123,7 @@ func versions(group []*task) (steps []Step) {
 		return []Step{merge(group)}
 	}
 	for _, tiles := range []Tiles{OfShortSegments, OfLongSegments} {
-		if some := slices.DeleteFunc(slices.Clone(group), func(t *task) bool { return t.tiles != AllTiles && t.tiles != tiles }); len(some) > 0 {
+		if some := slices.DeleteFunc(slices.Clone(group), func(t *task) bool { return !t.tiles.Include(tiles) }); len(some) > 0 {
 			steps = append(steps, merge(some))
 			steps[len(steps)-1].Tiles = tiles
 		}

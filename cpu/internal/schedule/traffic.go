@@ -13,7 +13,7 @@ import (
 // planTraffic chooses the loops that do so, for one kind of tile.
 func planTraffic(b *builder, tiles Tiles) {
 	s := b.made
-	steps := slices.DeleteFunc(slices.Clone(s.Steps), func(step Step) bool { return step.Tiles != AllTiles && step.Tiles != tiles })
+	steps := slices.DeleteFunc(slices.Clone(s.Steps), func(step Step) bool { return !step.Tiles.Include(tiles) })
 	carrier := firstOf(steps, func(l *Loop) bool { return !l.Scalar && len(viewsOf(l)) > 0 })
 	if s.Row > 0 && carrier != nil { // the input of the next row is as near as any
 		for _, step := range steps {
@@ -59,7 +59,7 @@ func firstOf(steps []Step, match func(*Loop) bool) *Loop {
 // viewsOf returns a column of each View that l reads.
 func viewsOf(l *Loop) (views []*ir.Value) {
 	for _, v := range ir.Order(l.Values()...) {
-		if c, _ := v.Ref.(Column); c.View && !slices.ContainsFunc(views, sameView(v)) {
+		if isView(v) && !slices.ContainsFunc(views, sameView(v)) {
 			views = append(views, v)
 		}
 	}

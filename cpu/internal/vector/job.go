@@ -109,7 +109,11 @@ func (j *job) Step(tile, step int) {
 
 // step runs a step's loop, if it is for such a tile.
 func (j *job) step(i int) {
-	if tiles := j.schedule.Steps[i].Tiles; tiles == schedule.AllTiles || tiles == schedule.OfLongSegments == (*j.slot(j.schedule.Long) != 0) {
+	s, kind := j.schedule, schedule.OfShortSegments
+	if s.Long != 0 && *j.slot(s.Long) != 0 {
+		kind = schedule.OfLongSegments
+	}
+	if s.Steps[i].Tiles.Include(kind) {
 		j.call(j.object.Steps[i])
 	}
 }
