@@ -212,8 +212,9 @@ func (p *Pass) Generated() *Code {
 	return p.Code
 }
 
-// A pass of a streaming plan takes up to CachedBatch lanes at a time, or on many cores up to MaxBatch.
-const CachedBatch, MaxBatch = 2 << 20, 16 << 20
+// A pass of a streaming plan takes lanes for up to CachedBatch bytes at a time, or on many cores MaxBatch.
+// Beginning a batch takes about 0.1 ms, in which all workers wait.
+const CachedBatch, MaxBatch = 8 << 20, 32 << 20
 
 // A Resumable is a pass with its carries made explicit. So it can stop after any
 // lane, and go on from there in other code or on another machine.

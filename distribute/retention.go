@@ -10,6 +10,10 @@ import (
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
+// A stream's bytes are dropped by whole pages, so that they lie in a page as they do in their file.
+// On AMD's Zen 3, a read takes five times as long if they lie just a few bytes further on.
+const page = 4096
+
 // makeRoom returns a place for n more elements at the end of a, or in the user's
 // dst as many as fit. It first drops what no pass will read again.
 func makeRoom(r *run, a *prim.Array, n int) (*prim.Place, error) {
@@ -17,6 +21,9 @@ func makeRoom(r *run, a *prim.Array, n int) (*prim.Place, error) {
 	stored.Evict() // a device's copy is about to be out of date
 	if !stored.direct && stored.Cap-stored.Len < n {
 		drop := min(max(firstNeeded(r, a), stored.Dropped)-stored.Dropped, stored.Len)
+		if a.Source != nil && a.Elem.Size == 1 && n >= 16*page {
+			drop -= min((stored.Dropped+drop)%page, drop)
+		}
 		if kept := stored.Len - drop; kept+n > stored.Cap || 2*kept > stored.Cap || stored.lent {
 			if err := stored.Resize(nil, max(kept+n, stored.Affordable(kept+n, 2*kept+n+n/8)), drop); err != nil {
 				return nil, blame(a, err)

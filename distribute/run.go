@@ -207,25 +207,24 @@ func (r *run) largest(size int) int {
 	if r.Tile > 0 {
 		return r.Tile + r.Tile/2 + 1
 	}
-	bytes := 4 << 20
+	return r.affordable(CachedBatch, size)
+}
+
+// affordable returns how many elements of a size fill so many bytes, or a small share of the memory limit if that is less.
+func (r *run) affordable(bytes, size int) int {
 	if r.MemoryLimit > 0 {
 		bytes = min(bytes, r.MemoryLimit/16)
 	}
-	return max(1, min(CachedBatch, bytes/max(size, 1)))
+	return max(bytes/max(size, 1), 1)
 }
 
 // shared is largest for what all workers share. It grows with them, since they wait for each other
 // after every batch. But where floats are rounded batch by batch, the workers must make no difference.
 func (r *run) shared(size int) int {
-	lanes := r.largest(size)
 	if r.Tile > 0 || r.Sharded || r.WholeBlocks || slices.ContainsFunc(r.Passes, func(p *Pass) bool { return p.FullBatches }) {
-		return lanes
+		return r.largest(size)
 	}
-	most := lanes * min(max(r.Host.Workers()/2, 1), MaxBatch/CachedBatch)
-	if r.MemoryLimit > 0 {
-		most = min(most, r.MemoryLimit/16/max(size, 1))
-	}
-	return max(lanes, most)
+	return r.affordable(min(max(r.Host.Workers()/4, 1)*CachedBatch, MaxBatch), size)
 }
 
 func (r *run) release() {
