@@ -66,7 +66,7 @@ func project(p *planner, lift *distribute.Lift, split *prim.Func, field *distrib
 			read, fault = append(read, k), b.Op(ir.Or, fault, copied)
 			strings[k][1] = b.Op(ir.Select, fault, b.Int(0), strings[k][1]) // so that nothing reads from an arbitrary string
 		}
-		return strings[k][at%stringSize/8]
+		return b.Resize(v.Type, strings[k][at%stringSize/8])
 	}}
 	r.Set(lift.IR.Params[1], count)
 	if len(lift.IR.Params) > 2 { // its capacity
@@ -90,9 +90,9 @@ func project(p *planner, lift *distribute.Lift, split *prim.Func, field *distrib
 	return projection{f, read}
 }
 
-// offsetFrom returns how far from an address v loads a word, or nil if it is no such load.
+// offsetFrom returns how far from an address v loads an integer, or nil if it is no such load.
 func offsetFrom(b *ir.Builder, address, v *ir.Value) *ir.Value {
-	if v.Op != ir.Load || v.Type != ir.I64 {
+	if v.Op != ir.Load || !v.Type.IsInt() {
 		return nil
 	}
 	s := ir.SumOf(v.Args[0])

@@ -127,6 +127,26 @@ func (b *Builder) Load(t Type, base, index *Value, scale, offset int64, guard *V
 	return b.make(Value{Op: Load, Type: t, Args: []*Value{base, index, guard}, Scale: scale, Imm: uint64(offset)})
 }
 
+// FirstBytes returns an I64 whose lowest bytes are the n at an address, where guard holds. n is from 1 to 8,
+// and the other bytes are arbitrary. It reads the aligned words that hold the first and the last.
+func (b *Builder) FirstBytes(address, n, guard *Value) *Value {
+	wordAround := func(address *Value) *Value {
+		return b.Load(I64, b.OpConst(And, address, ^uint64(7)), b.Int(0), 1, 0, guard)
+	}
+	skew := b.OpConst(Shl, address, 3) // shifts take it modulo 64
+	low, high := wordAround(address), wordAround(b.Op(Add, address, b.Op(Sub, n, b.Int(1))))
+	return b.Op(Or, b.Op(ShrU, low, skew), b.Op(Shl, b.Op(Add, high, high), b.Op(Not, skew)))
+}
+
+// IsAlignedWord reports whether v is a Load of one, as in FirstBytes.
+func (v *Value) IsAlignedWord() bool {
+	if v.Op != Load || v.Type != I64 || !v.Args[1].IsConst(0) || v.Imm != 0 {
+		return false
+	}
+	_, mask, ok := v.Args[0].WithConst(And)
+	return ok && mask == ^uint64(7)
+}
+
 // Loop builds a loop whose variables start as init, and returns their last values.
 func (b *Builder) Loop(init []*Value, body func(vars []*Value) (while *Value, next []*Value)) []*Value {
 	l := &Loop{Init: init}

@@ -106,11 +106,23 @@ func (e *Evaluator) compute(v *Value) uint64 {
 	if args[2] == 0 {
 		return 0
 	}
-	var word [8]byte
-	if copy(word[:], e.Memory(args[0]+args[1]*uint64(v.Scale)+v.Imm, v.Type.Size())) == 0 {
+	x, ok := v.Read(args[0]+args[1]*uint64(v.Scale)+v.Imm, e.Memory)
+	if !ok {
 		e.err = ErrAddress
 	}
-	return binary.LittleEndian.Uint64(word[:]) & v.Type.Mask()
+	return x
+}
+
+// Read returns what v, a Load, finds at an address in the Memory of an Evaluator, and whether it may read there.
+func (v *Value) Read(address uint64, memory func(address uint64, size int) []byte) (bits uint64, ok bool) {
+	var word [8]byte
+	if ok = copy(word[:], memory(address, v.Type.Size())) > 0; !ok && v.IsAlignedWord() {
+		for i := range word {
+			word[i] = byte(address>>3) + byte(i) // which nothing may depend on
+			ok = copy(word[i:], memory(address+uint64(i), 1)) > 0 || ok
+		}
+	}
+	return binary.LittleEndian.Uint64(word[:]) & v.Type.Mask(), ok
 }
 
 func (e *Evaluator) run(l *Loop) {

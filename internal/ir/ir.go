@@ -109,6 +109,7 @@ const (
 	// Load reads the address Args[0] + Args[1]*Scale + Imm, which need not be
 	// aligned, where the Bool Args[2] holds. Elsewhere the result is arbitrary
 	// and the address may be wild. Memory doesn't change while code runs.
+	// Of an aligned word just one byte need be readable. Those that aren't are arbitrary.
 	Load
 
 	Var    // variable Imm of the *Loop in Ref, inside the loop

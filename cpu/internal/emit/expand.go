@@ -80,6 +80,10 @@ func expandAnywhere(v *ir.Value) *ir.Value {
 			return op(ir.Add, shift(ir.Shl, x, bits.Len64(c)-1), x)
 		case c == v.Type.Mask():
 			return negate(x)
+		case bits.OnesCount64(c) == 2 && v.Type == ir.I64:
+			return op(ir.Add, shift(ir.Shl, x, bits.Len64(c)-1), shift(ir.Shl, x, bits.TrailingZeros64(c)))
+		case bits.OnesCount64(-c) == 1 && v.Type == ir.I64:
+			return negate(shift(ir.Shl, x, bits.TrailingZeros64(c)))
 		case c&(c+1) == 0 && c != 0:
 			return op(ir.Sub, shift(ir.Shl, x, bits.Len64(c)), x)
 		}

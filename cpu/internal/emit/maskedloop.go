@@ -92,5 +92,5 @@ func maskedStep(r *routine, values []*ir.Value) int {
 	if r.AVX512 && !slices.ContainsFunc(values, readsLines) {
 		return 2 * r.vector / 4
 	}
-	return max(r.vector/4, 4*stragglers)
+	return promotedStep(r)
 }

@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/rangefuse/rangefuse/cpu/internal/schedule"
 	"github.com/rangefuse/rangefuse/internal/ir"
 )
@@ -12,6 +14,25 @@ func promote(r *routine, l *schedule.Loop) *schedule.Loop {
 	p.copier = ir.Rewriter{To: &p.Builder, Replace: p.replace}
 	return l.Map(p.copier.Value)
 }
+
+// gainsByPromotion reports whether l has a few narrow values, and only on the way to wide ones. They would make a
+// step so many lanes that the wide ones wouldn't fit in registers.
+func gainsByPromotion(r *routine, l *schedule.Loop) bool {
+	roots, narrow := l.Values(), false
+	for _, v := range ir.Order(roots...) {
+		if !isNarrow(v.Type) || r.uniforms.Has(v) && !slices.Contains(roots, v) {
+			continue
+		}
+		if _, isColumn := v.Ref.(schedule.Column); slices.Contains(roots, v) || v.Op == ir.Input && !isColumn {
+			return false
+		}
+		narrow = true
+	}
+	return narrow && len(l.WordVars)+len(l.Folds) == 0 && r.uniforms.Narrowest(roots...) == ir.I32
+}
+
+// promotedStep returns the fewest lanes in a step of a loop that has been promoted.
+func promotedStep(r *routine) int { return max(r.vector/4, 4*stragglers) }
 
 type promoter struct {
 	ir.Builder

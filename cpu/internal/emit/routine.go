@@ -119,9 +119,13 @@ func (r *routine) generate() []regalloc.Inst {
 	hot, edge := specialize(l)
 	inBounds := constant(ir.Bool, 1)
 	if !l.Scalar {
-		hot, inBounds = assumeBounds(hot)
+		if hot, inBounds = assumeBounds(hot); maskedValues(r, edge) == nil {
+			hot = shareHalves(r, hot)
+		}
 		if r.step = r.chooseStep(hot, edge); r.step > 1 && maskedValues(r, edge) != nil {
 			hot, edge = promote(r, hot), promote(r, edge)
+		} else if r.step > 1 && gainsByPromotion(r, edge) {
+			hot, edge, r.step = promote(r, hot), promote(r, edge), promotedStep(r)
 		}
 	}
 	if r.comments {
@@ -185,6 +189,9 @@ func (r *routine) generate() []regalloc.Inst {
 // that the addresses of the stores are known early.
 const masksAhead = 2
 
+// fewValues is how many a loop may compute, and still have the registers for that.
+const fewValues = 48
+
 // chooseStep returns enough lanes to fill a vector of the narrowest type, and
 // several of the widest. Wider types take several vectors, a value's parts.
 func (r *routine) chooseStep(hot, edge *schedule.Loop) int {
@@ -197,7 +204,8 @@ func (r *routine) chooseStep(hot, edge *schedule.Loop) int {
 	}
 	narrowest, widest := 4, 1 // a lane's number is an I32
 	masked := slices.Concat(maskedValues(r, hot), maskedValues(r, edge))
-	for _, v := range append(ir.Order(roots...), masked...) {
+	values := ir.Order(roots...)
+	for _, v := range slices.Concat(values, masked) {
 		switch {
 		case r.uniforms.Has(v) && !slices.Contains(roots, v):
 		case !r.uniforms.Has(v) && !r.Vectorizes(v) && v.Op != ir.Result && !r.Masks(v):
@@ -214,7 +222,7 @@ func (r *routine) chooseStep(hot, edge *schedule.Loop) int {
 		step = max(step, chains*r.vector/floats[len(floats)/2].Type.Size())
 	}
 	for _, p := range hot.Packs {
-		if len(p.Writes) > 0 && len(hot.Vars)+len(hot.Folds) == 0 {
+		if len(p.Writes) > 0 && len(hot.Vars)+len(hot.Folds) == 0 && len(values) <= fewValues {
 			step = max(step, masksAhead*r.vector/min(maskWidth(r, p.Keep), widest))
 		}
 	}

@@ -18,7 +18,7 @@ const (
 	mostTrips  = 1 << 30
 )
 
-// goesAcross reports whether w can.
+// goesAcross reports whether w can, and may have the trips for a round.
 func goesAcross(w *walk) bool {
 	const mostStreams, mostOperations = 4, 256
 	for _, s := range w.Streams {
@@ -32,7 +32,7 @@ func goesAcross(w *walk) bool {
 	fits := func(v *ir.Value) bool {
 		return vectorizesInLoop(w.builder, v) || v.Op == ir.Load && !slices.Contains(w.Others, v)
 	}
-	return len(w.Vars) <= mostVars && len(w.Streams) <= mostStreams && len(w.Body) <= mostOperations &&
+	return ir.Upper(w.trips) >= roundTrips && len(w.Vars) <= mostVars && len(w.Streams) <= mostStreams && len(w.Body) <= mostOperations &&
 		!slices.ContainsFunc(w.Body, func(v *ir.Value) bool { return !fits(v) })
 }
 

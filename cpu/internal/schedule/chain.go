@@ -22,7 +22,7 @@ type chain struct {
 // byScalars returns v, whose operation has no vector form, as a column.
 func byScalars(f *frame, v *ir.Value) *ir.Value {
 	alone, listed := *v, f.Bool(true)
-	if alone.Args = slices.Clone(v.Args); v.Op == ir.Load {
+	if alone.Args = slices.Clone(v.Args); v.Op == ir.Load && !v.IsAlignedWord() { // which all lanes are likely to want
 		listed, alone.Args[2] = splitGuard(f.builder, v.Args[2])
 	}
 	c := chainWhere(f, listed)

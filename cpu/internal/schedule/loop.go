@@ -244,6 +244,26 @@ func (u Uniforms) Has(v *ir.Value) bool {
 	return is
 }
 
+// Narrowest returns the narrowest type, up to an I32, of what a loop computes for roots.
+// It overlooks a few narrow values among many wide ones, which had better be made wide too.
+func (u Uniforms) Narrowest(roots ...*ir.Value) ir.Type {
+	const few = 4
+	t, narrow, wide := ir.I32, 0, 0
+	for _, x := range ir.Order(roots...) {
+		switch {
+		case x.Type == ir.Bool || u.Has(x):
+		case x.Type < ir.I32:
+			t, narrow = min(t, x.Type), narrow+1
+		default:
+			wide += x.Type.Size() / 4
+		}
+	}
+	if wide > few*narrow {
+		return ir.I32
+	}
+	return t
+}
+
 // uses reports whether roots, or what they use outside loops, include a value that matches.
 func uses(match func(*ir.Value) bool, roots ...*ir.Value) bool {
 	return slices.ContainsFunc(ir.Order(roots...), match)

@@ -34,18 +34,12 @@ func inMemory(t ir.Type) ir.Type { return max(t, ir.I8) }
 func (b *builder) stored(v *ir.Value) *ir.Value { return b.Convert(ir.ZeroExt, inMemory(v.Type), v) }
 
 // storedBeside is stored for a loop that computes others. A Bool is as wide
-// as the narrowest of those, up to an I32, since a narrower value would make a step of the loop many more lanes.
+// as the Narrowest of those, since a narrower value would make a step of the loop many more lanes.
 func (b *builder) storedBeside(v *ir.Value, others ...*ir.Value) *ir.Value {
 	if v.Type != ir.Bool {
 		return v
 	}
-	t := ir.I32
-	for _, x := range ir.Order(others...) {
-		if x.Type != ir.Bool && !b.uniforms.Has(x) {
-			t = min(t, x.Type)
-		}
-	}
-	return b.Convert(ir.ZeroExt, t, v)
+	return b.Convert(ir.ZeroExt, b.uniforms.Narrowest(others...), v)
 }
 
 // loaded undoes stored, for a value of type t.

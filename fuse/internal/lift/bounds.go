@@ -16,6 +16,9 @@ func valuesOf(l *lifter, v *ir.Value, path cond) ir.Set { return valuesWithin(l,
 
 func valuesWithin(l *lifter, v *ir.Value, path cond, depth int) ir.Set {
 	s := l.conds.allowed(path, v).Intersect(ir.Set{{Hi: ir.Upper(v)}})
+	if p, ok := l.positions[v]; ok && l.conds.implies(path, p.made) {
+		s = s.Intersect(ir.Set{{Hi: maxCount}})
+	}
 	switch {
 	case v.Op == ir.Const:
 		return ir.Set{{Lo: v.Imm, Hi: v.Imm}}
@@ -131,9 +134,14 @@ func scaledDown(v *ir.Value, x interval, c uint64) interval {
 }
 
 // settle simplifies the Bool test by what is known of the values in it.
-func settle(l *lifter, test *ir.Value, path cond) *ir.Value {
+func settle(l *lifter, test *ir.Value, path cond) *ir.Value { return settleWithin(l, test, path, 3) }
+
+func settleWithin(l *lifter, test *ir.Value, path cond, depth int) *ir.Value {
 	if negated := test.Op == ir.Not; isNeverEqual(l, test) || negated && isNeverEqual(l, test.Args[0]) {
 		return l.Bool(negated)
+	}
+	if v := settleByPositions(l, test, path); v != nil {
+		return v
 	}
 	if x, s, ok := ir.TestOf(test); ok {
 		if v := countingUp(l, x, s); v != nil {
@@ -146,6 +154,12 @@ func settle(l *lifter, test *ir.Value, path cond) *ir.Value {
 		if len(possible.Intersect(s.Complement(x.Type))) == 0 {
 			return l.Bool(true)
 		}
+	} else if isLogic := test.Op == ir.Not || test.Op == ir.And || test.Op == ir.Or; isLogic && depth > 0 {
+		args := slices.Clone(test.Args)
+		for i, arg := range args {
+			args[i] = settleWithin(l, arg, path, depth-1)
+		}
+		return l.Op(test.Op, args...)
 	}
 	return test
 }

@@ -84,6 +84,8 @@ func descend(l *lifter, s *state, f *function) {
 		if enter(l, s, entry); s.path != never {
 			l.exps[as(l, ir.F64, stackWord(l, s, 1))] = as(l, ir.F64, x)
 		}
+	case f.name == withinName:
+		noteMatch(l, s, entry)
 	default:
 		enter(l, s, entry)
 	}
@@ -148,6 +150,8 @@ func emulate(l *lifter, s *state, f *function) bool {
 		}
 		panics(l, s)
 	case f.name == uncommonName, hasAnyPrefix(f.name, "runtime.race", "runtime.checkptr", "runtime.asan", "runtime.msan"):
+	case f.name == firstBytesName:
+		return readInWords(l, s, arg(0), arg(2))
 	case f.name == isConstantName:
 		s.set(intRegisters[0], l.Resize(ir.I64, l.Bool(arg(0).Op == ir.Const)))
 	case hasAnyPrefix(f.name, "sync/atomic.StoreUint32", "sync/atomic.AddUint32") && isCounter(arg(0)):

@@ -129,6 +129,8 @@ func (w *sweep) branch(in instruction) {
 	c := w.conds.of(settle(w.lifter, test, s.path))
 	jumped := s.fork(w.conds.and(s.path, c))
 	s.path = w.conds.and(s.path, w.conds.not(c))
+	resolveSearches(w.lifter, jumped)
+	resolveSearches(w.lifter, s)
 	w.send(edge{taken, jumped})
 	w.send(edge{fallen, s})
 }

@@ -53,7 +53,9 @@ func indexByte(s string, c byte) int {
 	return within(i, len(s))
 }
 
-// within returns i if it is below n, and otherwise -1.
+// within returns i if it is below n, and otherwise -1. i isn't negative, and n is at most a length.
+//
+//go:noinline
 func within(i, n int) int {
 	if i < n {
 		return i

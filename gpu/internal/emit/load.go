@@ -14,7 +14,11 @@ func (s *scope) load(v *ir.Value) string {
 	address, guard := s.define(ir.I64, addressOf(args[0], args[1], v.Scale, v.Imm)), guarded(s, args[2])
 	if s.doubtful || s.loopWords > 0 && s.factsOf(v.Args...).striped {
 		// A loop that gives up leaves values that Go never could, and which no guard expects.
-		guard += " && " + readable(s.emitter, address, fmt.Sprint(v.Type.Size()))
+		if v.IsAlignedWord() {
+			guard += " && " + readable(s.emitter, s.value(v.Args[0].Args[0]), "1")
+		} else {
+			guard += " && " + readable(s.emitter, address, fmt.Sprint(v.Type.Size()))
+		}
 	}
 	load := "load"
 	if aligned(s.emitter, v) {
@@ -55,7 +59,7 @@ func readable(e *emitter, address, size string) string {
 // one before it had ended.
 func aligned(e *emitter, load *ir.Value) bool {
 	size := uint64(load.Type.Size())
-	if size == 1 {
+	if size == 1 || load.IsAlignedWord() {
 		return true
 	}
 	base := load.Args[0]
