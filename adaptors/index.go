@@ -33,7 +33,7 @@ func indexing(t *tables.Keys) indexer {
 }
 
 func indexingOnHost(t *tables.Keys) indexer {
-	table, probe := tables.NumberKeys(t), tables.Probe()
+	table, find := tables.NumberKeys(t)
 	return func(b *builder, keys *prim.Node) keyIndex {
 		numbers := b.Apply(table, []*prim.Node{keys}, nil, prim.Int)[0]
 		built, _ := numbers.InMemory()
@@ -41,7 +41,7 @@ func indexingOnHost(t *tables.Keys) indexer {
 			distinct: b.Built(prim.Int, built), all: b.Len(built),
 			numbers: func() *prim.Node { return numbers },
 			find: func(keys *prim.Node) *prim.Node {
-				return b.Map(probe, nil, b.Built(prim.TypeOf[*tables.Index](), built), keys)
+				return find(b.Builder, b.Built(prim.TypeOf[*tables.Index](), built), keys)
 			},
 		}
 	}

@@ -37,6 +37,9 @@ func applyAlgorithm(p *planner, a prim.Algorithm, in []*prim.Node, length *prim.
 			a.Lanes = append(a.Lanes, v)
 		}
 	}
+	if sinks && a.Hashes != nil && p.FusesOnCPU() && !p.LoopsOnly {
+		a.Lanes = append(a.Lanes, a.Hashes(p.Graph, a.Lanes[0])...)
+	}
 	if a.Method == kernel.TopK {
 		fire(p, topK)
 	} else if sinks {

@@ -24,6 +24,9 @@ type Algorithm struct {
 	Ranks bool // it is a sort that gives its stage's output, so no more of it is needed than of that
 	Early bool // what its Sink has output so far is the start of what it will in the end
 
+	// Hashes, if set, returns more inputs that its Sink takes after the others, or else works out from the first by itself.
+	Hashes func(g *Graph, keys *Node) []*Node
+
 	// ManyKeys is set once a run has found more keys than a device's pass can fold in order.
 	ManyKeys *atomic.Bool
 

@@ -29,6 +29,7 @@ type Lanes struct {
 	Columns []unsafe.Pointer // of each input; they are valid until the tile's last step ends
 	Len     int
 	At      int
+	Before  int // how many the Sink gets before these
 }
 
 // A Folding is what is known of the operator of a Sink. The zero Folding has it fold from left to right.

@@ -37,19 +37,24 @@ func ReduceByKey[V any](keys *Keys, operator *prim.Func) prim.Algorithm {
 }
 
 func reduction(keys *Keys, operator *prim.Func, fold folder) prim.Algorithm {
-	a := prim.Algorithm{Method: kernel.ReduceByKey, Func: operator, Owns: 1, ManyKeys: new(atomic.Bool), Open: func(w *prim.Work) prim.Sink { return newTable(keys, operator.Out, fold, w) }}
+	h := newHasher(keys)
+	a := prim.Algorithm{
+		Method: kernel.ReduceByKey, Func: operator, Owns: 1, ManyKeys: new(atomic.Bool), Hashes: h.inPass,
+		Open: func(w *prim.Work) prim.Sink { return newTable(h, operator.Out, fold, w) },
+	}
 	a.Combine = new(a)
 	return a
 }
 
 // CountByKey returns [kernel.ReduceByKey] without values.
 func CountByKey(keys *Keys) prim.Algorithm {
+	h := newHasher(keys)
 	open := func(w *prim.Work) *table {
 		w.Folding = prim.Folding{Regroups: true, Identity: unsafe.Pointer(new(0))}
-		return newTable(keys, prim.Int, addInts, w)
+		return newTable(h, prim.Int, addInts, w)
 	}
 	return prim.Algorithm{
-		Method: kernel.ReduceByKey, Owns: 1,
+		Method: kernel.ReduceByKey, Owns: 1, Hashes: h.inPass,
 		Open: func(w *prim.Work) prim.Sink {
 			t := open(w)
 			t.counts = true
@@ -73,7 +78,15 @@ func FirstByKey(keys *Keys, value *prim.Type) prim.Algorithm {
 	return a
 }
 
-// NumberKeys returns [kernel.NumberKeys], which builds an *[Index].
-func NumberKeys(keys *Keys) prim.Algorithm {
-	return prim.Algorithm{Method: kernel.NumberKeys, Owns: 1, Open: func(w *prim.Work) prim.Sink { return newTable(keys, nil, nil, w) }}
+// NumberKeys returns [kernel.NumberKeys], which builds an *[Index], and what looks keys up in that.
+// It gives the number of each, or -1 if the index lacks it.
+func NumberKeys(keys *Keys) (_ prim.Algorithm, find func(b prim.Builder, index, keys *prim.Node) *prim.Node) {
+	h := newHasher(keys)
+	a := prim.Algorithm{Method: kernel.NumberKeys, Owns: 1, Hashes: h.inPass, Open: func(w *prim.Work) prim.Sink { return newTable(h, nil, nil, w) }}
+	return a, func(b prim.Builder, index, keys *prim.Node) *prim.Node {
+		if h.proof == byHash && h.hashesInPass() && b.FusesOnCPU() {
+			return b.Map(probing(true), nil, index, h.inPass(b.Graph, keys)[0])
+		}
+		return b.Map(probing(false), nil, index, keys)
+	}
 }

@@ -22,11 +22,7 @@ func Bucket(key *prim.Type) *prim.Func {
 		} else if t := word.Type; t.IsFloat() {
 			word = b.Op(ir.Select, b.OpConst(ir.FEq, word, 0), b.Const(t, 0), word) // -0 is +0
 		}
-		hash = b.Op(ir.Xor, hash, b.ToWord(word))
-		for _, odd := range []uint64{firstOdd, secondOdd} {
-			hash = b.OpConst(ir.Mul, hash, odd)
-			hash = b.Op(ir.Xor, hash, b.OpConst(ir.ShrU, hash, 32))
-		}
+		hash = permuted(&b, b.Op(ir.Xor, hash, b.ToWord(word)))
 	}
 	f.IR.Results = []*ir.Value{b.Op(ir.MulHiU, hash, buckets)}
 	return f

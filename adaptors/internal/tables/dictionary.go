@@ -237,12 +237,11 @@ func (d *dictionary) truncate(n int) {
 	d.asked, d.lenBefore = 0, n
 }
 
-func (d *dictionary) rowBytes() (bytes int) {
-	if bytes = d.Size + 8; d.hasRest() {
-		bytes += 8
-	}
-	if d.value != nil {
-		bytes += d.value.Size
+// rowBytes returns the size of a row whose value, unless that is nil, has a type.
+func (k *Keys) rowBytes(value *prim.Type) int {
+	bytes := k.Size + 8 + 8*bit(k.hasRest())
+	if value != nil {
+		bytes += value.Size
 	}
 	return bytes
 }
@@ -273,7 +272,7 @@ func (d *dictionary) makeRoom(more int) error {
 	if need > len(d.hashes) {
 		keys := d.expected()
 		room := min(max(keys+keys/8, d.len+d.len/2), max(2*d.len, min(leap*d.len, fewKeys)), mostKeys-more-1) + more + 1
-		if err := d.take((room - len(d.hashes)) * d.rowBytes()); err != nil {
+		if err := d.take((room - len(d.hashes)) * d.rowBytes(d.value)); err != nil {
 			return err
 		}
 		d.keys, d.hashes = d.grown(d.Type, d.keys, room), grownWords(d.hashes, room)

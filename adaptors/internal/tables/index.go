@@ -87,15 +87,21 @@ func (s *indexShard) after(place int) int { return after(place, len(s.buckets)) 
 // probeChunk is how many keys are looked up together, which is enough for their cache misses to overlap.
 const probeChunk = 256
 
-// Probe returns the func that takes an *Index and a key to the key's number, or to -1 if the index lacks it.
-func Probe() *prim.Func {
+// probing returns the func that takes an *Index and a key, or if that is proof its hash, to the key's number or -1.
+func probing(hashed bool) *prim.Func {
 	return &prim.Func{Out: prim.Int, Builtin: true, Probes: true, Map: func(out unsafe.Pointer, in []unsafe.Pointer, lo, hi int, at *int) {
 		x, n, p := *(**Index)(in[0]), probeChunk, new(prober)
 		if x.parts == nil { // hashing may panic, and the results before that are still wanted
 			n = 1
 		}
 		for ; lo < hi; lo += n {
-			x.probe(p, prim.Column[int](out, min(hi, lo+n))[lo:], in[1], lo, at)
+			numbers := prim.Column[int](out, min(hi, lo+n))[lo:]
+			if hashes := p.hashes[:len(numbers)]; hashed {
+				copy(hashes, prim.Column[uint64](in[1], hi)[lo:])
+			} else {
+				x.hashAll(hashes, p.rests[:], in[1], lo, at)
+			}
+			x.probe(p, numbers, in[1], lo)
 		}
 	}}
 }
@@ -108,10 +114,9 @@ type prober struct {
 	touched       uint64
 }
 
-// probe looks up keys from row first on. Its first loops have no branch on what they read, so many reads are under way at once.
-func (x *Index) probe(p *prober, numbers []int, keys unsafe.Pointer, first int, lane *int) {
+// probe looks up keys from row first on, which p has hashed. Its first loops have no branch on what they read, so many reads are under way at once.
+func (x *Index) probe(p *prober, numbers []int, keys unsafe.Pointer, first int) {
 	hashes, buckets := p.hashes[:len(numbers)], p.buckets[:len(numbers)]
-	x.hashAll(hashes, p.rests[:], keys, first, lane)
 	touched := x.locate(buckets, hashes)
 	doubts := p.settle(numbers, entry(bit(x.proof == byHash)))
 	for _, i := range p.doubtful[:doubts] {

@@ -2,9 +2,11 @@ package tables
 
 import (
 	"cmp"
+	"slices"
+	"sync"
 )
 
-// A feeder folds the rows of a tile in a dictionary of its own, which stays in its core's
+// A feeder folds the rows of a tile in a local dictionary, which stays in its core's
 // cache, and deals out one row for each key. How far it may go depends on the operator:
 //
 //	any other                      not at all: each key's values are folded from left to right
@@ -13,13 +15,51 @@ import (
 //
 // It gives up on a tile whose keys hardly repeat, and so costs little where there are millions.
 
-// A local is a feeder's own dictionary.
+// A local is a dictionary that one feeder has at a time.
 type local struct {
 	dictionary
-	taken  int   // rows, since it was empty
-	rest   int   // rows to come before it is worth keeping keys from tile to tile again
-	idle   int   // tiles to come before it is worth trying even one, which only an operator that commutes can't tell
-	firsts []int // the tile's rows whose keys it didn't have
+	taker  *feeder // the last to have it
+	before int     // the Before of that one's tile. It can't go back to an earlier, whose first rows it would hide
+	taken  int     // rows, since it was empty
+	rest   int     // rows to come before it is worth keeping keys from tile to tile again
+	idle   int     // tiles to come before it is worth trying even one, which only an operator that commutes can't tell
+	firsts []int   // the tile's rows whose keys it didn't have
+}
+
+// locals are all those of a table. Tiles that wait for their turns are more than the
+// workers, and need none, so there are only about as many large ones as cores.
+type locals struct {
+	mu        sync.Mutex
+	all, idle []*local
+}
+
+// takeLocal gives the feeder the one that it had last if it can, since that is likely to be in its core's cache.
+func (f *feeder) takeLocal() {
+	ls := &f.locals
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	best := -1
+	for i, l := range ls.idle {
+		if l.before <= f.Before && (best < 0 || l.taker == f) {
+			best = i
+		}
+	}
+	if best >= 0 {
+		f.local = ls.idle[best]
+		ls.idle = slices.Delete(ls.idle, best, best+1)
+	} else {
+		f.local = &local{dictionary: dictionary{Keys: f.Keys}}
+		if ls.all = append(ls.all, f.local); f.fold != nil {
+			f.local.value = f.value
+		}
+	}
+	f.local.taker, f.local.before = f, f.Before
+}
+
+func (f *feeder) returnLocal() {
+	f.locals.mu.Lock()
+	defer f.locals.mu.Unlock()
+	f.locals.idle, f.local = append(f.locals.idle, f.local), nil
 }
 
 func (l *local) reset() {
@@ -35,13 +75,16 @@ const (
 // mayGrow reports whether l is under so many bytes, and the keys seem few enough to stay near that.
 func (l *local) mayGrow(bytes int) bool {
 	const sample = 1 << 13 // keys, that tell well enough
-	most, repeats := bytes/(l.rowBytes()+16*l.stride()), l.taken-l.len
+	most, repeats := bytes/(l.rowBytes(l.value)+16*l.stride()), l.taken-l.len
 	return l.len < most && (l.len < sample || float64(repeats)/float64(l.taken) > float64(l.len)/float64(4*most))
 }
 
 // preaggregate folds what it can of the tile, and deals out the rest.
 func (f *feeder) preaggregate() (err error) {
-	l, n := &f.local, f.Len
+	if f.local == nil {
+		f.takeLocal()
+	}
+	l, n := f.local, f.Len
 	var firsts []int
 	taken, dealt, kept := 0, 0, false // rows of the tile, and of l
 	switch keeps := f.Identity != nil || f.fold == nil; {
@@ -72,7 +115,9 @@ func (f *feeder) preaggregate() (err error) {
 	}
 	f.dealLocal(dealt, kept)
 	f.deal(&f.raw, f.tile.hashes, firsts, taken, n)
-	f.fresh = sized(f.fresh, dealt+1+n)
+	if f.fresh = sized(f.fresh, dealt+1+n); dealt == 0 {
+		f.returnLocal()
+	}
 	return err
 }
 
@@ -80,7 +125,7 @@ func (f *feeder) preaggregate() (err error) {
 // as a NaN, which isn't equal to itself, has had its one value dealt out already.
 func (f *feeder) dealLocal(keys int, kept bool) {
 	f.localRows = keys
-	switch l := &f.local; {
+	switch l := f.local; {
 	case keys == 0:
 		f.folded.rows = f.folded.rows[:0]
 	case kept && f.proof == byEq:
@@ -98,7 +143,7 @@ func (f *feeder) dealLocal(keys int, kept bool) {
 
 // dealAllRaw undoes foldTile.
 func (f *feeder) dealAllRaw() {
-	if f.local.len > 0 {
+	if f.localRows > 0 {
 		f.local.reset()
 		f.dealLocal(0, false)
 		f.deal(&f.raw, f.tile.hashes, nil, 0, f.Len)
@@ -144,16 +189,19 @@ func (f *feeder) foldOn() (taken int, err error) {
 	return taken, err
 }
 
-// flush empties each feeder's dictionary into the shards, which have all of its keys.
+// flush empties each local dictionary into the shards, which have all of its keys.
 func (t *table) flush() error {
-	for _, f := range t.feeders {
-		if f.dealLocal(f.local.len, true); t.fold == nil {
-			return nil
-		}
+	if t.fold == nil {
+		return nil
+	}
+	dealers := make([]feeder, len(t.locals.all))
+	for i, l := range t.locals.all {
+		dealers[i] = feeder{table: t, local: l}
+		dealers[i].dealLocal(l.len, true)
 	}
 	return t.playAll(func(player *feeder, i int) (err error) {
-		for _, f := range t.feeders {
-			err = cmp.Or(err, player.play(i, f.folded.of(i), &f.local.rows, func([]int) {}))
+		for j := range dealers {
+			err = cmp.Or(err, player.play(i, dealers[j].folded.of(i), &dealers[j].local.rows, func([]int) {}))
 		}
 		return err
 	})

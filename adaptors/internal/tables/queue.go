@@ -51,7 +51,11 @@ func (f *feeder) copyWaiting() error {
 	if !f.waits {
 		return nil
 	}
-	return cmp.Or(f.copyHand(0, &f.folded, &f.local.rows, f.localRows+1), f.copyHand(1, &f.raw, &f.tile, f.Len))
+	folded := new(rows)
+	if f.local != nil {
+		folded = &f.local.rows
+	}
+	return cmp.Or(f.copyHand(0, &f.folded, folded, f.localRows+1), f.copyHand(1, &f.raw, &f.tile, f.Len))
 }
 
 func (f *feeder) copyHand(i int, h *hand, from *rows, span int) error {
@@ -62,7 +66,7 @@ func (f *feeder) copyHand(i int, h *hand, from *rows, span int) error {
 	b := cmp.Or(f.batches[i], new(batch))
 	if f.batches[i] = b; n > len(b.hashes) {
 		room := n + n/8
-		if err := f.Reserve((room - len(b.hashes)) * (f.local.rowBytes() + 5)); err != nil {
+		if err := f.Reserve((room - len(b.hashes)) * (f.rowBytes(f.value) + 5)); err != nil {
 			return err
 		}
 		b.rows, b.places = rows{f.Make(room), f.value.Make(room), make([]uint64, room), nil}, make([]int32, room)
@@ -93,7 +97,7 @@ func (f *feeder) enqueue() error {
 			f.batches[i], f.spare = f.spare[last], f.spare[:last]
 		}
 	}
-	if f.queued < min(f.keys(), f.Room*f.Workers/f.local.rowBytes()) {
+	if f.queued < min(f.keys(), f.Room*f.Workers/f.rowBytes(f.value)) {
 		return nil
 	}
 	return f.playQueue()

@@ -32,8 +32,8 @@ type table struct {
 	shards []shard
 	turns  int // the shards that it begins with
 	queue
-	feeders []*feeder
-	sawNaN  bool
+	locals locals
+	sawNaN bool
 
 	// order has the shard of each key that hasn't been output, in the order of first sight.
 	order []uint8
@@ -55,8 +55,8 @@ const shardShift, shardBits, turnBits = 27, 7, 5
 // fewLanes are too few to be worth dealing out.
 const fewLanes = 1 << 15
 
-func newTable(keys *Keys, value *prim.Type, fold folder, w *prim.Work) *table {
-	t := &table{hasher: newHasher(keys), Work: w, value: value, fold: fold, turns: 1}
+func newTable(h *hasher, value *prim.Type, fold folder, w *prim.Work) *table {
+	t := &table{hasher: h, Work: w, value: value, fold: fold, turns: 1}
 	if w.Workers > 1 && (w.Lanes > fewLanes || w.Tile > 0) {
 		t.turns = 1 << min(bits.Len(uint(2*w.Workers-1)), turnBits)
 	}
@@ -79,18 +79,12 @@ func (t *table) Steps() []tiles.Order {
 	return slices.Concat([]tiles.Order{tiles.Parallel}, slices.Repeat([]tiles.Order{tiles.InOrder}, t.turns), []tiles.Order{tiles.Parallel, tiles.InOrder})
 }
 
-func (t *table) NewFeeder() prim.Feeder {
-	f := t.newFeeder()
-	t.feeders = append(t.feeders, f)
-	return f
-}
+func (t *table) NewFeeder() prim.Feeder { return t.newFeeder() }
 
 func (t *table) newFeeder() *feeder {
-	f := &feeder{table: t, Lanes: new(prim.Lanes), local: local{dictionary: dictionary{Keys: t.Keys}}}
-	if t.fold != nil {
-		if f.local.value = t.value; t.Generated != nil {
-			f.generated = t.Generated()
-		}
+	f := &feeder{table: t, Lanes: new(prim.Lanes)}
+	if t.fold != nil && t.Generated != nil {
+		f.generated = t.Generated()
 	}
 	return f
 }
@@ -101,10 +95,11 @@ type feeder struct {
 	*prim.Lanes
 	generated prim.FoldAt // or nil
 
-	tile, part rows
-	ones       []int
-	local      local
-	lookup     lookup
+	tile, part    rows
+	hashes, rests []uint64 // unless it is given them
+	ones          []int
+	local         *local // or nil
+	lookup        lookup
 
 	// A tile has these to deal out: some of the first rows of local, and then some of its own.
 	folded, raw hand
@@ -143,8 +138,10 @@ func (f *feeder) Step(step int, lanes *prim.Lanes) (err error) {
 		return nil
 	}
 	i := step - 1
-	if err := f.play(i, f.folded.of(i), &f.local.rows, f.markFresh(i, 0)); err != nil {
-		return err
+	if f.localRows > 0 {
+		if err := f.play(i, f.folded.of(i), &f.local.rows, f.markFresh(i, 0)); err != nil {
+			return err
+		}
 	}
 	raw := f.raw.of(i)
 	n, _ := slices.BinarySearch(raw, f.Len) // an operator's panic in another shard may have cut the tile short
@@ -169,9 +166,15 @@ func sized[T any](s []T, n int) []T {
 
 func (f *feeder) hashTile() {
 	t, n := &f.tile, f.Len
-	t.keys, t.hashes, t.rests = f.Columns[0], sized(t.hashes, n), sized(t.rests, n)
-	for lo := 0; lo < n; lo += chunk {
-		f.hashAll(t.hashes[lo:min(lo+chunk, n)], t.rests[lo:], t.keys, lo, &f.At)
+	t.keys = f.Columns[0]
+	if hashed := f.Columns[1+bit(f.value != nil && !f.counts):]; len(hashed) > 0 {
+		t.hashes, t.rests = prim.Column[uint64](hashed[0], n), prim.Column[uint64](hashed[len(hashed)-1], n)
+	} else {
+		f.hashes, f.rests = sized(f.hashes, n), sized(f.rests, n)
+		for lo := 0; lo < n; lo += chunk {
+			f.hashAll(f.hashes[lo:min(lo+chunk, n)], f.rests[lo:], t.keys, lo, &f.At)
+		}
+		t.hashes, t.rests = f.hashes, f.rests
 	}
 	switch {
 	case f.counts:
@@ -290,8 +293,9 @@ func (f *feeder) noteKeys() error {
 	if f.anyFresh {
 		f.note(f.fresh)
 	}
-	if f.anyFresh = false; f.localRows > 0 {
+	if f.anyFresh = false; f.local != nil {
 		f.local.reset()
+		f.returnLocal()
 	}
 	if f.waits {
 		return f.enqueue()

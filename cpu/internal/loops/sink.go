@@ -23,8 +23,8 @@ func sinkSteps(e *execution, i int) []*step {
 	// A tile goes in only once no earlier one can fault.
 	steps := []*step{{carry: new(carry), run: func(t *tile, _ *step) {
 		f := &t.feeds[i]
-		f.skipped, f.taken = min(state.Skip, t.count(lanes)), state.Taken
-		if f.first = state.Earlier + state.Taken; sink.Method == kernel.TopK || sink.Skipped != nil || e.settings.Sharded {
+		f.skipped, f.taken, f.Before = min(state.Skip, t.count(lanes)), state.Taken, state.Earlier+state.Taken
+		if f.first = f.Before; sink.Method == kernel.TopK || sink.Skipped != nil || e.settings.Sharded {
 			f.first = -1
 		}
 		state.Skip, state.Taken = state.Skip-f.skipped, state.Taken+t.count(lanes)-f.skipped
@@ -34,7 +34,7 @@ func sinkSteps(e *execution, i int) []*step {
 		for _, n := range sink.Lanes {
 			f.Columns = append(f.Columns, n.Type.At(t.columns[e.stepOf[n].column], f.skipped))
 		}
-		if last := len(sink.Lanes) - 1; e.settings.InOrder && sink.Algorithm.Lanes != nil && sink.Func != nil {
+		if last := len(sink.Out) - 1; e.settings.InOrder && sink.Algorithm.Lanes != nil && sink.Func != nil {
 			e.in.Observe(sink.Lanes[last].Type, f.Columns[last], t.count(lanes)-f.skipped)
 		}
 	}}}

@@ -38,7 +38,7 @@ func split(f *frame, v *ir.Value) *ir.Value {
 	if v.Op == ir.Load && f.uniforms.Has(v.Args[0]) {
 		guard := f.and(f.valid(), forVectors(f, v.Args[2]))
 		if gather := f.Load(v.Type, v.Args[0], forVectors(f, v.Args[1]), v.Scale, int64(v.Imm), guard); f.Masks(gather) {
-			return gather
+			return apart(f, gather)
 		}
 	}
 	if loop, ok := v.Ref.(*ir.Loop); ok {
@@ -48,6 +48,21 @@ func split(f *frame, v *ir.Value) *ir.Value {
 		return f.loops[loop][v.Imm]
 	}
 	return byScalars(f, v)
+}
+
+// apart gives a gather a loop of its own if it may miss the caches. The processor looks only so many
+// instructions ahead, so the less that a loop does beside, the more of its misses overlap.
+func apart(f *frame, gather *ir.Value) *ir.Value {
+	const cachedElements = 1 << 16
+	if ir.Upper(gather.Args[1]) < cachedElements || gather.Type == ir.Bool {
+		return gather
+	}
+	gather = f.Load(gather.Type, gather.Args[0], forScalars(f, gather.Args[1]), gather.Scale, int64(gather.Imm), gather.Args[2])
+	if f.columns[gather] == nil {
+		t := f.newTask("gather")
+		f.columns[gather] = f.write(t, f.newColumn(gather.Type.Size(), t), gather)
+	}
+	return f.columns[gather]
 }
 
 // vectorizes reports whether a vector loop can compute roots as they are.

@@ -13,9 +13,9 @@ import (
 // A dictionary is a captured map that is only read. A run copies it into a hash
 // table with linear probing, whose slots are spread over three tables.
 //
-// A slot's tag is its key's bytes and then a 1, in as many words as that takes,
-// or for a string its hash. An empty slot is all zero, so the slot where a search
-// ends has the right value whether or not the key was found.
+// A slot's tag is its key's bytes, in as many words as that takes, or for a string its hash. The first word is then
+// replaced by a hash of them all, which loses nothing. That is 0 only in an empty slot, which is all zero, so the slot where
+// a search ends has the right value whether or not the key was found. Keys whose hash is 0 get 1, in slots before all homes.
 type dictionary struct {
 	typ reflect.Type
 	m   *cell
@@ -28,8 +28,8 @@ const (
 	slotStrings // the keys, if they are strings
 )
 
-// A homeShift is the Ref of the Input that takes a hash to the slot where its search starts.
-type homeShift dictionary
+// A homeCount is the Ref of the Input that has the number of slots at which a search may start.
+type homeCount dictionary
 
 // A hashSeed is that of the Input that has seed.
 type hashSeed dictionary
@@ -39,7 +39,7 @@ var seed = rand.Uint64()
 
 const (
 	goldenRatio = 0x9e3779b97f4a7c15
-	stringTag   = 1 << 63
+	firstHome   = 8
 )
 
 // lookUp executes one of the runtime's mapaccess functions.
@@ -57,7 +57,7 @@ func lookUp(l *lifter, s *state, name string) {
 		key, keyLength = l.load(s, ir.I64, key), l.load(s, ir.I64, l.OpConst(ir.Add, key, 8))
 		fallthrough
 	case hasStrings:
-		tag = append(tag, l.OpConst(ir.Or, callGo(l, s, hashString, key, keyLength, l.Input(ir.I64, hashSeed(d), 0)), stringTag))
+		tag = append(tag, callGo(l, s, hashString, key, keyLength, l.Input(ir.I64, hashSeed(d), 0)))
 	case strings.Contains(name, "fast"):
 		tag = tagOf(l, d, func(f ir.Field) *ir.Value {
 			return l.Resize(intType(f.Type.Size()), l.OpConst(ir.ShrU, key, 8*uint64(f.Offset)))
@@ -103,7 +103,7 @@ func (d dictionary) tagWords() int {
 	if d.typ.Key().Kind() == reflect.String {
 		return 1
 	}
-	return int(d.typ.Key().Size())/8 + 1
+	return max(int(d.typ.Key().Size()+7)/8, 1)
 }
 
 // keyFields returns the fields that == compares.
@@ -114,7 +114,6 @@ func (d dictionary) keyFields() []ir.Field {
 
 func tagOf(l *lifter, d dictionary, read func(ir.Field) *ir.Value) []*ir.Value {
 	tag := slices.Repeat([]*ir.Value{l.Int(0)}, d.tagWords())
-	tag[len(tag)-1] = l.Int(1 << (d.typ.Key().Size() % 8 * 8))
 	for _, f := range d.keyFields() {
 		tag[f.Offset/8] = l.Op(ir.Or, tag[f.Offset/8], l.OpConst(ir.Shl, as(l, ir.I64, read(f)), uint64(f.Offset%8*8)))
 	}
@@ -125,13 +124,15 @@ func tagOf(l *lifter, d dictionary, read func(ir.Field) *ir.Value) []*ir.Value {
 // they start. That slot is read before the loop, so that the cache misses of many lanes overlap.
 func search(l *lifter, s *state, d dictionary, tag []*ir.Value) (slot, found *ir.Value) {
 	hash, guard := l.Input(ir.I64, hashSeed(d), 0), l.conds.value(s.path)
-	for _, word := range tag {
-		hash = l.OpConst(ir.Mul, l.Op(ir.Xor, hash, word), goldenRatio)
+	for _, word := range slices.Backward(tag) {
+		hash = callGo(l, s.fork(always), mix, hash, word)
 	}
+	home := callGo(l, s.fork(always), homeOf, hash, l.Input(ir.I64, homeCount(d), 0))
+	tag[0] = l.Op(ir.Select, l.OpConst(ir.Eq, hash, 0), l.Int(1), hash)
 	wordAt := func(slot *ir.Value, i int) *ir.Value {
 		return l.Load(ir.I64, partOf(l, d, slotTags), slot, int64(8*len(tag)), int64(8*i), guard)
 	}
-	isTaken := func(slot *ir.Value) *ir.Value { return not(l, l.OpConst(ir.Eq, wordAt(slot, len(tag)-1), 0)) }
+	isTaken := func(slot *ir.Value) *ir.Value { return not(l, l.OpConst(ir.Eq, wordAt(slot, 0), 0)) }
 	hasAnother := func(slot *ir.Value) *ir.Value {
 		same := l.Bool(true)
 		for i, word := range tag {
@@ -139,12 +140,12 @@ func search(l *lifter, s *state, d dictionary, tag []*ir.Value) (slot, found *ir
 		}
 		return l.Op(ir.And, isTaken(slot), not(l, same))
 	}
-	home := l.Op(ir.ShrU, hash, l.Input(ir.I64, homeShift(d), 0))
-	collides := l.Op(ir.And, guard, hasAnother(home))
+	collides, takenAtHome := l.Op(ir.And, guard, hasAnother(home)), isTaken(home)
 	slot = l.Loop([]*ir.Value{l.Op(ir.Add, home, l.Convert(ir.ZeroExt, ir.I64, collides))}, func(vars []*ir.Value) (*ir.Value, []*ir.Value) {
 		return l.Op(ir.And, collides, hasAnother(vars[0])), []*ir.Value{l.OpConst(ir.Add, vars[0], 1)}
 	})[0]
-	return slot, isTaken(slot)
+	guard = collides // so that the others don't miss the cache again
+	return slot, l.Op(ir.Select, collides, isTaken(slot), takenAtHome)
 }
 
 func slotAddress(l *lifter, d dictionary, table int, slot *ir.Value, size uintptr) *ir.Value {
@@ -161,7 +162,21 @@ func (d dictionary) value(s *snapshot) reflect.Value {
 	return m.Elem()
 }
 
-// hashString is FNV-1a, from a seed. It is both called and lifted.
+// mix adds a word to a hash, and loses nothing of either if the other is known. It is both called and lifted, as are the next two.
+func mix(hash, word uint64) uint64 {
+	x := (hash ^ word) * goldenRatio
+	return (x ^ x>>32) * goldenRatio
+}
+
+// homeOf returns the slot at which the search for a hash starts.
+func homeOf(hash uint64, homes uint32) uint64 {
+	if hash == 0 {
+		return 0
+	}
+	return firstHome + hash>>32*uint64(homes)>>32
+}
+
+// hashString is FNV-1a, from a seed.
 func hashString(s string, h uint64) uint64 {
 	for i := range len(s) {
 		h = (h ^ uint64(s[i])) * 1099511628211

@@ -2,19 +2,17 @@ package lift
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"reflect"
 	"slices"
 	"sync"
+	"unsafe"
 
 	"github.com/rangefuse/rangefuse/distribute/memory"
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
-// shift leaves two to four homes for each key.
-func (d dictionary) shift(s *snapshot) uint64 {
-	return uint64(bits.LeadingZeros64(uint64(max(d.value(s).Len()-1, 0)))) - 1
-}
+// homes returns three for each key, so that few searches need a second slot.
+func (d dictionary) homes(s *snapshot) uint64 { return 3*uint64(d.value(s).Len()) + 1 }
 
 // slotBytes returns what a slot takes in each part.
 func (d dictionary) slotBytes() []int {
@@ -30,7 +28,7 @@ func (d dictionary) measure(s *snapshot) {
 	const entryCost, cachedKeys, missCost = 256, 1 << 16, 8
 	keys, bytes := uint64(d.value(s).Len()), uint64(0)
 	for _, size := range d.slotBytes() {
-		bytes += uint64(size) << (64 - d.shift(s))
+		bytes += uint64(size) * (firstHome + d.homes(s))
 	}
 	work := keys*entryCost + min(bytes, maxPacked)
 	if keys > cachedKeys {
@@ -43,27 +41,32 @@ func (d dictionary) pack(s *snapshot) []packed {
 	if d.measure(s); s.budget < 0 {
 		return nil
 	}
-	t := &slots{sizes: d.slotBytes(), shift: d.shift(s)}
+	t := &slots{sizes: d.slotBytes(), homes: uint32(d.homes(s))}
 	key, value := reflect.New(d.typ.Key()).Elem(), reflect.New(d.typ.Elem()).Elem()
-	tag, hasStrings := make([]byte, t.sizes[slotTags]), key.Kind() == reflect.String
-	entry, compared := [][]byte{slotTags: tag, slotValues: bytesOf(value), slotStrings: nil}, make([]byte, key.Type().Size())
-	if hasStrings {
-		entry[slotStrings] = bytesOf(key)
-	} else {
-		tag[len(compared)] = 1
+	keyBytes, tag, hasStrings := bytesOf(key), make([]uint64, d.tagWords()), key.Kind() == reflect.String
+	tagBytes, compared := prim.Column[byte](unsafe.Pointer(&tag[0]), 8*len(tag)), make([]byte, 8*len(tag))
+	if !hasStrings {
 		for _, f := range d.keyFields() {
 			copy(compared[f.Offset:], slices.Repeat([]byte{0xff}, f.Type.Size()))
 		}
 	}
-	for it, keyBytes := d.value(s).MapRange(), bytesOf(key); it.Next(); t.add(entry) {
+	entry := [][]byte{slotTags: tagBytes, slotValues: bytesOf(value), slotStrings: keyBytes[:t.sizes[slotStrings]]}
+	for it := d.value(s).MapRange(); it.Next(); {
 		key.SetIterKey(it)
 		if value.SetIterValue(it); hasStrings {
-			binary.LittleEndian.PutUint64(tag, hashString(key.String(), seed)|stringTag)
-			continue
+			tag[0] = hashString(key.String(), seed)
+		} else {
+			copy(tagBytes, keyBytes)
+			for i := range tag {
+				tag[i] &= binary.NativeEndian.Uint64(compared[8*i:])
+			}
 		}
-		for i, mask := range compared {
-			tag[i] = keyBytes[i] & mask
+		hash := seed
+		for _, word := range slices.Backward(tag) {
+			hash = mix(hash, word)
 		}
+		tag[0] = max(hash, 1)
+		t.add(entry, int(homeOf(hash, t.homes)))
 	}
 	t.inserting.Wait()
 	t.insert(t.batch)
@@ -73,11 +76,12 @@ func (d dictionary) pack(s *snapshot) []packed {
 	return t.parts
 }
 
-// slots are the parts of a dictionary that is being packed. Go can walk a map only on one core, so another inserts what it finds.
+// slots are the parts of a dictionary that is being packed. Go can't share out the walk of a map, so one core walks and another inserts.
+// Several walks, which start at random entries, see all of a map sooner, but lose more than that by claiming slots atomically.
 type slots struct {
 	parts []packed
 	sizes []int
-	shift uint64
+	homes uint32
 
 	batch, spare batch
 	inserting    sync.WaitGroup
@@ -90,16 +94,13 @@ type batch struct {
 	homes   []int
 }
 
-func (t *slots) add(entry [][]byte) {
+func (t *slots) add(entry [][]byte, home int) {
 	const worthAGoroutine = 1 << 15
-	hash, b := seed, &t.batch
-	for word := range slices.Chunk(entry[slotTags], 8) {
-		hash = (hash ^ binary.LittleEndian.Uint64(word)) * goldenRatio
-	}
+	b := &t.batch
 	for _, part := range entry {
 		b.entries = append(b.entries, part...)
 	}
-	if b.homes = append(b.homes, int(hash>>t.shift)); len(b.homes) == worthAGoroutine {
+	if b.homes = append(b.homes, home); len(b.homes) == worthAGoroutine {
 		t.inserting.Wait()
 		t.batch, t.spare = batch{t.spare.entries[:0], t.spare.homes[:0]}, t.batch
 		t.inserting.Go(func() { t.insert(t.spare) })
@@ -108,7 +109,7 @@ func (t *slots) add(entry [][]byte) {
 
 func (t *slots) allocate() {
 	const spare = 64 // slots, for the searches that start near the end
-	n := 1 << (64 - t.shift)
+	n := firstHome + int(t.homes)
 	for _, size := range t.sizes {
 		room := (n + spare) * size
 		bytes := prim.Column[byte](memory.Make(prim.TypeOf[byte](), room), room)
@@ -129,7 +130,7 @@ func (t *slots) insert(b batch) {
 			touched += tags.bytes[home*tagBytes]
 		}
 		for _, slot := range homes {
-			for binary.LittleEndian.Uint64(tags.bytes[(slot+1)*tagBytes-8:]) != 0 {
+			for binary.NativeEndian.Uint64(tags.bytes[slot*tagBytes:]) != 0 {
 				slot++
 			}
 			isLast := (slot+1)*tagBytes == len(tags.bytes)

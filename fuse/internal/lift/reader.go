@@ -18,7 +18,7 @@ func cellsOf(v *ir.Value) []*cell {
 	switch ref := v.Ref.(type) {
 	case *cell:
 		return []*cell{ref}
-	case homeShift:
+	case homeCount:
 		return []*cell{ref.m}
 	case hashSeed:
 		return []*cell{ref.m}
@@ -113,8 +113,8 @@ func (r *reader) read(closure uintptr, values []ir.Captured) (fits bool) {
 			value = inPlace(ref.extent(func(c *cell) uint64 { return cells[c.step] }))
 		case part:
 			value = shot().lazily(ref)
-		case homeShift:
-			value.Bits = dictionary(ref).shift(shot())
+		case homeCount:
+			value.Bits = dictionary(ref).homes(shot())
 		case hashSeed:
 			value.Bits = seed
 		}
