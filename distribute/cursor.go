@@ -199,8 +199,9 @@ func (c *cursor) batch(f *Form, lanes int, fallBack bool) (failed, err error) {
 		}
 	}
 	part := *f.Pass
-	if c.repaid = c.repaid || c.Code == nil || c.Code.Repays == nil || c.Code.Repays(r.known[c.Resumable.Passed[c.Domains[0]]].int+lanes); !c.repaid {
-		part.Code = nil
+	code := c.Generated()
+	if c.repaid = c.repaid || code == nil || code.Repays == nil || code.Repays(r.known[c.Resumable.Passed[c.Domains[0]]].int+lanes); !c.repaid {
+		part.Code, part.Front = nil, nil
 	}
 	part.Stores = make([]*prim.Array, len(f.Stores))
 	for i, a := range c.Stores {

@@ -30,10 +30,8 @@ func generateAll(p *planner, plan *distribute.Plan) error {
 			batch := pass.Resumable.Batch
 			batch.Code, batch.Front, batch.Speculates = pass.Code, pass.Front, pass.Speculates
 		}
-		if repays := whenRepaid(plan, pass, p.lifts); repays != nil && pass.Code != nil {
-			pass.Code.Repays = repays
-		} else if repays != nil {
-			pass.Front, pass.Resumable.Batch.Front = nil, nil
+		if code := pass.Generated(); code != nil {
+			code.Repays = whenRepaid(plan, pass, p.lifts)
 		}
 		if err != nil && slices.ContainsFunc(pass.Nodes, func(n *prim.Node) bool { return n.Func != nil && n.Func.Views }) {
 			p.storeViews()

@@ -42,7 +42,7 @@ func (f *file) Close() { f.release(f.at) }
 func (f *file) Next(_ context.Context, to prim.Tail) (err error) {
 	left := int64(f.Demand) - (f.at - f.start)
 	n := int(min(int64(min(f.next, f.Shared)), left))
-	if f.next = 2 * n; f.at <= f.size { // one more byte shows whether it has grown
+	if f.next = blockAfter(n, int(min(f.at-f.start, math.MaxInt)), 1); f.at <= f.size { // one more byte shows whether it has grown
 		n = int(min(int64(n), f.size-f.at+1))
 	}
 	to.Extend(n, func(room unsafe.Pointer) int {

@@ -33,6 +33,16 @@ const (
 	longestPause = 100 * time.Millisecond
 )
 
+// blockAfter returns the size of the block that follows one of n elements, when all so far have had total. Blocks soon double to
+// a MiB, and from there on slowly, so that new memory stays a small part of what has been read.
+func blockAfter(n, total, elemSize int) int {
+	const soon, share = 1 << 20, 16
+	if n*elemSize < soon || n <= total/share {
+		return 2 * n
+	}
+	return n
+}
+
 // A block is handed to the run as soon as it is begun, so that what is in it so far can be had.
 type block struct {
 	data   unsafe.Pointer
@@ -247,7 +257,7 @@ func (p *Producer) begin() {
 	case <-p.stop:
 	case old := <-p.spent:
 		size := min(p.next, p.Block, p.left)
-		p.block, p.next = &block{data: old.data, size: size, done: make(chan struct{})}, 2*size
+		p.block, p.next = &block{data: old.data, size: size, done: make(chan struct{})}, blockAfter(size, p.Demand-p.left, p.elem.Size)
 		if size != old.size {
 			p.block.data = p.elem.Make(size)
 		} else if p.elem.Mutable { // it may not be filled again

@@ -28,7 +28,7 @@ type Tail interface {
 
 // A Pace says how a Feed reads.
 type Pace struct {
-	Block   int  // the elements in a full block; the first has FirstBlock, and they double
+	Block   int  // the elements in a full block; the first has FirstBlock, and they grow
 	Shared  int  // and in one that all workers read
 	Demand  int  // the stream ends after so many elements at the latest
 	Patient bool // it hands over only whole blocks, however long they take
