@@ -1,8 +1,10 @@
 package adaptors
 
 import (
+	"math/rand/v2"
 	"reflect"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/rangefuse/rangefuse/adaptors/internal/algorithms"
 	"github.com/rangefuse/rangefuse/adaptors/internal/tables"
@@ -14,18 +16,25 @@ import (
 //
 //go:noinline
 func HashJoin[K comparable](call prim.Call, left, right *Range, leftKey, rightKey, pair *prim.Func) *Range {
-	return hashJoin(call, left, right, leftKey, rightKey, pair, indexing(tables.KeysOf[K]()))
+	return hashJoin(call, left, right, leftKey, rightKey, pair, tables.KeysOf[K]())
 }
 
-func hashJoin(call prim.Call, left, right *Range, leftKey, rightKey, pair *prim.Func, index indexer) *Range {
+func hashJoin(call prim.Call, left, right *Range, leftKey, rightKey, pair *prim.Func, t *tables.Keys) *Range {
+	index := indexing(t)
 	outer := reflect.TypeOf(pair.Value).NumIn() == 3
 	repeats := new(atomic.Bool) // a run has found a key twice in right
 	s := newStage(call, prim.Discovered, left.stage, right.stage).calling(leftKey, rightKey)
 	return s.yields(pair.Out, func(b *builder) *prim.Node {
+		index, standIn := index, func(keys *prim.Node) *prim.Node { return keys }
+		byHash := b.InKernels() && t.Strings != nil && t.IsPlain()
+		if byHash {
+			fingerprint, seed := tables.Fingerprint(t.Type), b.Value(prim.Int, unsafe.Pointer(new(rand.Int())))
+			index, standIn = indexing(tables.KeysOf[int]()), func(keys *prim.Node) *prim.Node { return b.Map(fingerprint, nil, keys, seed) }
+		}
 		y := b.elements(right)
-		keys := index(b, b.Map(rightKey, nil, y))
+		keys := index(b, standIn(b.Map(rightKey, nil, y)))
 		x := b.elements(left)
-		number := keys.find(b.Map(leftKey, nil, x))
+		number := keys.find(standIn(b.Map(leftKey, nil, x)))
 		var lanes prim.Selection
 		var at *prim.Node
 		if b.Guess(b.Eq(keys.distinct, keys.all), repeats, &right.Stage, rightKey) { // then a key's number is its position
@@ -34,11 +43,22 @@ func hashJoin(call prim.Call, left, right *Range, leftKey, rightKey, pair *prim.
 		} else {
 			lanes, at = matching(b, keys.numbers(), b.Add(keys.distinct, b.Lit(1)), number, outer, s.tooLong())
 		}
-		if !outer {
-			return b.Map(pair, nil, lanes.Pick(x), b.Gather(y, at, nil))
+		var found *prim.Node
+		if outer {
+			found = b.Less(b.Lit(-1), at)
 		}
-		found := b.Less(b.Lit(-1), at)
-		return b.Map(pair, nil, lanes.Pick(x), b.Select(found, b.Gather(y, at, found), b.Zero(y.Type)), found)
+		x, y = lanes.Pick(x), b.Gather(y, at, found)
+		if byHash {
+			same := b.Map(tables.Verify(t.Type), found, b.Map(leftKey, nil, x), b.Map(rightKey, found, y))
+			verified := b.Checked(same).Domain
+			if x, y = b.On(verified, x), b.On(verified, y); outer {
+				found = b.On(verified, found)
+			}
+		}
+		if !outer {
+			return b.Map(pair, nil, x, y)
+		}
+		return b.Map(pair, nil, x, b.Select(found, y, b.Zero(y.Type)), found)
 	})
 }
 

@@ -35,7 +35,11 @@ func sorted(s *stage, in *Range, order *algorithms.Order, sort prim.Algorithm) *
 	sort.Ranks = true
 	return s.blocking().yields(in.elem, func(b *builder) *prim.Node {
 		x := b.elements(in)
-		if k, last := b.Wanted(); k > 0 {
+		switch k, last := b.Wanted(); {
+		case k == 0, b.InKernels() && sort.Func != nil:
+		case b.InKernels():
+			x = shortlist(b, x, k, last).Pick(x)
+		default:
 			top := algorithms.TopK(order, nil, last)
 			if sort.Func == nil { // a func of the user's could keep a string
 				top.Owns = 1
@@ -67,7 +71,10 @@ func SortBy(call prim.Call, in *Range, key *prim.Func) *Range {
 	return newStage(call, prim.APriori, in.stage).calling(key).blocking().yields(in.elem, func(b *builder) *prim.Node {
 		x := b.elements(in)
 		keys := b.Map(key, nil, x)
-		if k, last := b.Wanted(); k > 0 {
+		if k, last := b.Wanted(); k > 0 && b.InKernels() {
+			some := shortlist(b, keys, k, last)
+			x, keys = some.Pick(x), some.Pick(keys)
+		} else if k > 0 {
 			top := algorithms.TopK(algorithms.Natural(key.Out.Go.Kind()), in.elem, last)
 			top.Owns = 2
 			return selected(b, top, k, keys, x)

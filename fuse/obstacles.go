@@ -169,7 +169,7 @@ func unfit(p *planner, n *prim.Node, device bool) error {
 	switch {
 	case device && n.Op == prim.View && !n.Array.Elem.Flat:
 		return fmt.Errorf("a GPU can't take %s", ir.WhyNotFlat(n.Array.Elem.Go))
-	case n.Type.Flat, isView(n):
+	case n.Type.Flat, isView(n), n.Op == prim.Select && n.Type.Small && isZero(n.Args[2]) && n.Args[1].Uniform() == nil:
 	case device && (n.Op != prim.Map || p.lift(n.Func).Foreign) && n.Op != prim.Narrow: // a func may return part of a view
 		return fmt.Errorf("a GPU can't take %s", ir.WhyNotFlat(n.Type.Go))
 	case !n.Type.Readable, n.Func != nil && !n.Type.Small:
@@ -195,6 +195,11 @@ func unfit(p *planner, n *prim.Node, device bool) error {
 	default:
 		return fmt.Errorf("%s isn't lifted: %w", n.Stage.Name, lift.Refusal)
 	}
+}
+
+func isZero(n *prim.Node) bool {
+	n = n.Uniform()
+	return n != nil && n.Op == prim.Const && n.Type.Value(n.Data).IsZero()
 }
 
 // isView reports whether n is a slice or a string that generated code can hold as an address and a length.

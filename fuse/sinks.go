@@ -103,7 +103,9 @@ func (p *planner) Wanted() (k int, last bool) {
 	if fromEnd, ok := p.demands.last[p.Stage]; ok {
 		k, last = fromEnd, true
 	}
-	if p.Naive || p.Target.Memory() != nil && !p.Settings.Sharded || k > few && (!p.streams || k > math.MaxInt32) {
+	costsMore := func(s *prim.Stage) bool { return s.Groups || s.Blocks && s != p.Stage } // to compute twice than to store
+	storesAll := p.OnDevice() && !p.Settings.Sharded && (!p.InKernels() || slices.ContainsFunc(p.Stage.Upstream(), costsMore))
+	if p.Naive || storesAll || k > few && (!p.streams || k > math.MaxInt32) {
 		return 0, false
 	}
 	return max(k, 1), last

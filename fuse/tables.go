@@ -24,7 +24,7 @@ const mostRowBytes = 128
 func tabulate(p *planner, a *prim.Algorithm, in []*prim.Node) []*prim.Node {
 	_, isGPU := p.Target.(distribute.Library)
 	if !isGPU || p.Naive || p.streams || p.Settings.Sharded || p.LoopsOnly ||
-		a.Method != kernel.ReduceByKey && a.Method != kernel.Histogram || !isPlainKey(in[0].Type) {
+		a.Method != kernel.ReduceByKey && a.Method != kernel.Histogram || !in[0].Type.IsPlain() || in[0].Type.Size > mostRowBytes {
 		return in
 	}
 	if a.Func != nil {
@@ -45,11 +45,6 @@ func tabulate(p *planner, a *prim.Algorithm, in []*prim.Node) []*prim.Node {
 		a.InKernel = true
 	}
 	return in
-}
-
-// isPlainKey reports whether keys of type t are equal when their bits are, or the bytes of their strings.
-func isPlainKey(t *prim.Type) bool {
-	return t.Small && t.Size > 0 && t.Size <= mostRowBytes && !t.Floats && !t.Mutable
 }
 
 // needsCarry reports whether v, or which lanes it has, may depend on other lanes.

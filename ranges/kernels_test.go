@@ -3,6 +3,7 @@ package ranges_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -21,6 +22,9 @@ func expectInKernel[T any](t *testing.T, name, cuda string, r ranges.Range[T], w
 		plan, err := r.Collect().Plan(ranges.On(gpu.Offline{}))
 		if err != nil {
 			t.Fatal(err)
+		}
+		if text := plan.String(); strings.Contains(text, "hash index") {
+			t.Fatalf("the CPU looks keys up:\n%s", text)
 		}
 		var sources []string
 		for _, pass := range plan.Passes {
@@ -156,6 +160,65 @@ func TestAKernelProbesAJoin(t *testing.T) {
 		expectInKernel(t, name, searchLoop, matches, found)
 		expectInKernel(t, name+", counted", searchLoop, ranges.CountBy(matches, func(x int) int { return x % 7 }),
 			reducedByKey(mapped(found, func(x int) int { return x % 7 }), one, ranges.Add))
+	}
+}
+
+func TestAKernelProbesAJoinOfStrings(t *testing.T) {
+	name := func(i int) string { return "a name that is longer than most"[:i%23] + strconv.Itoa(i) }
+	numbered := func(names []string) ranges.Range[string] {
+		text := strings.Join(tabulate(len(names), func(i int) string { return names[i] + ";" + strconv.Itoa(i) }), "\n")
+		return ranges.Strings(ranges.Lines(ranges.From([]byte(text))))
+	}
+	key := func(line string) string { before, _, _ := strings.Cut(line, ";"); return before }
+	number := func(line string) (n int) {
+		for _, c := range []byte(line[strings.IndexByte(line, ';')+1:]) {
+			n = 10*n + int(c-'0')
+		}
+		return n
+	}
+	left := append(tabulate(2001, func(i int) string { return name(i % 900) }), "")
+	for kind, right := range map[string][]string{
+		"distinct": append(tabulate(700, name), ""),
+		"repeated": drawn(700, func(r *rand.Rand) string { return name(r.IntN(300)) }),
+	} {
+		all, found := leftJoined(left, right)
+		inner := ranges.InnerJoin(numbered(left), numbered(right), key, key)
+		expectInKernel(t, kind, searchLoop, ranges.Transform(inner, func(p ranges.Pair[string, string]) int { return positions(number(p.First), number(p.Second)) }), found)
+		outer := ranges.LeftJoin(numbered(left), numbered(right), key, key)
+		expectInKernel(t, kind+", left", searchLoop, ranges.Transform(outer, func(m ranges.Match[string, string]) int {
+			if !m.Found {
+				return positions(number(m.First), len(m.Second)-1)
+			}
+			return positions(number(m.First), number(m.Second))
+		}), all)
+	}
+}
+
+func TestAKernelProbesAJoinOfAStream(t *testing.T) {
+	left, right := drawn(3001, func(r *rand.Rand) byte { return byte(r.Uint32()) }), tabulate(100, func(i int) byte { return byte(i * i) })
+	_, found := leftJoined(left, right)
+	type placed = ranges.Pair[int, byte]
+	key := func(p placed) byte { return p.Second }
+	pairs := ranges.InnerJoin(ranges.Enumerate(ranges.FromSeq(slices.Values(left))), ranges.Enumerate(ranges.From(right)), key, key)
+	expectInKernel(t, "bytes", searchLoop, ranges.Transform(pairs, func(p ranges.Pair[placed, placed]) int { return positions(p.First.First, p.Second.First) }), found)
+}
+
+func TestKernelsFindATopKWithoutStoringAll(t *testing.T) {
+	const n = 40_001
+	for name, keys := range map[string][]float64{
+		"awkward": drawn(n, awkwardFloat),
+		"random":  drawn(n, (*rand.Rand).NormFloat64),
+		"rising":  tabulate(n, func(i int) float64 { return float64(i / 3) }),
+		"equal":   make([]float64, n),
+	} {
+		for kept, keep := range map[string]func(int) bool{"most": func(i int) bool { return i%7 > 0 }, "few": func(i int) bool { return i%1000 == 0 }} {
+			sorted := ranges.SortBy(ranges.Iota(0, n).Filter(keep), func(i int) float64 { return keys[i] })
+			want := slices.DeleteFunc(positionsByKey(keys), func(i int) bool { return !keep(i) })
+			k := min(100, len(want))
+			expectInKernel(t, name+", the first of "+kept, byAtomics, sorted.Take(100), slices.Clone(want[:k]))
+			slices.Reverse(want)
+			expectInKernel(t, name+", the last of "+kept, byAtomics, sorted.Reverse().Take(100), want[:k])
+		}
 	}
 }
 

@@ -63,7 +63,7 @@ type Planner interface {
 	Apply(a Algorithm, in []*Node, length *Node, out ...*Type) []*Node
 
 	// Wanted returns how many elements of the stage, a sort, can be read at most, and whether
-	// those are the last. It returns 0 unless they are few enough for a Sink to keep.
+	// those are the last. It returns 0 unless they are few enough for a Sink to keep, or InKernels for a filter to find.
 	Wanted() (k int, last bool)
 
 	// Guess reports whether the plan may take it that holds, a uniform which comes of the elements of

@@ -129,6 +129,9 @@ func Holds(t reflect.Type, kinds ...reflect.Kind) bool {
 	return slices.Contains(kinds, t.Kind())
 }
 
+// IsPlain reports whether values of a comparable t are equal when their bits are, or the bytes of their strings.
+func (t *Type) IsPlain() bool { return t.Small && t.Size > 0 && !t.Floats && !t.Mutable }
+
 // At returns the address of element i of a column, which must have one.
 func (t *Type) At(column unsafe.Pointer, i int) unsafe.Pointer { return unsafe.Add(column, i*t.Size) }
 

@@ -3,8 +3,11 @@ package algorithms
 import (
 	"math"
 	"math/bits"
+	"reflect"
 
 	"golang.org/x/exp/constraints"
+
+	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
 type number interface {
@@ -25,6 +28,22 @@ func ordinal[T number](x T) int64 {
 	}
 	raw := int64(math.Float64bits(float64(x)))
 	return raw&math.MaxInt64 ^ raw>>63 - raw>>63
+}
+
+// Ordinal returns ordinal for a kind of number, which serves named types too.
+func Ordinal(kind reflect.Kind) *prim.Func {
+	return [...]func() *prim.Func{
+		reflect.Int: ordinalOf[int], reflect.Uint: ordinalOf[uint], reflect.Uintptr: ordinalOf[uintptr],
+		reflect.Int8: ordinalOf[int8], reflect.Uint8: ordinalOf[uint8],
+		reflect.Int16: ordinalOf[int16], reflect.Uint16: ordinalOf[uint16],
+		reflect.Int32: ordinalOf[int32], reflect.Uint32: ordinalOf[uint32],
+		reflect.Int64: ordinalOf[int64], reflect.Uint64: ordinalOf[uint64],
+		reflect.Float32: ordinalOf[float32], reflect.Float64: ordinalOf[float64],
+	}[kind]()
+}
+
+func ordinalOf[T number]() *prim.Func {
+	return prim.Builtin(prim.Func1(func(x T) int { return int(ordinal(x)) }))
 }
 
 const (

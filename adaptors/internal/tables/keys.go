@@ -100,4 +100,15 @@ func (k *Keys) survey(t reflect.Type, offset int, compared []byte) {
 	}
 }
 
+// Equality returns == on keys, which are flat.
+func (k *Keys) Equality() *prim.Func {
+	f := k.Type.Equality()
+	f.Map = func(out unsafe.Pointer, in []unsafe.Pointer, lo, hi int, _ *int) {
+		for ; lo < hi; lo++ {
+			*prim.Element[bool](out, lo) = k.equal(k.At(in[0], lo), k.At(in[1], lo))
+		}
+	}
+	return f
+}
+
 func (k *Keys) hasRest() bool { return k.proof == byRest || k.proof == byRestOrEq }
