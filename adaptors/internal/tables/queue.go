@@ -123,12 +123,8 @@ func (t *table) playQueue() error {
 		if warms {
 			player.lookup.touched = t.shards[i].warm()
 		}
-		for _, b := range t.waiting {
-			err = cmp.Or(err, player.play(i, b.of(i), &b.rows, func(rows []int) {
-				for _, row := range rows {
-					b.fresh[b.places[row]] = uint8(i + 1)
-				}
-			}))
+		for waiting := t.waiting; len(waiting) > 0 && err == nil; waiting = waiting[len(player.merged.runs):] {
+			err = player.play(i, upTo(player.merge(waiting, i)), &player.merged.rows, player.merged.markFresh(i))
 		}
 		return err
 	})
@@ -137,6 +133,56 @@ func (t *table) playQueue() error {
 	}
 	t.waiting, t.queued, t.spare = t.waiting[:0], 0, append(t.spare, t.waiting...)
 	return err
+}
+
+// A batch has only a few rows for each shard. A merged has those of several side by side, so that their cache misses overlap.
+type merged struct {
+	rows
+	runs []run
+}
+
+// A run is the rows of a merged up to end, which lie so much further on in their batch.
+type run struct {
+	*batch
+	end, shift int
+}
+
+// merge takes about a chunk of the rows for a shard from the first few batches, and returns how many.
+func (f *feeder) merge(batches []*batch, shard int) (n int) {
+	m := &f.merged
+	for m.runs = m.runs[:0]; len(m.runs) < len(batches) && n < chunk; {
+		b := batches[len(m.runs)]
+		n += len(b.of(shard))
+		m.runs = append(m.runs, run{b, n, b.ends[shard] - n})
+	}
+	if room := n + n/4 + 1; n >= len(m.hashes) {
+		m.rows = rows{f.Make(room), f.value.Make(room), make([]uint64, room), make([]uint64, room)}
+	}
+	start := 0
+	for _, r := range m.runs {
+		if from, size := start+r.shift, r.end-start; size > 0 {
+			f.Copy(f.Keys.At(m.keys, start), f.Keys.At(r.keys, from), size)
+			f.value.Copy(f.value.At(m.values, start), f.value.At(r.values, from), size)
+			if copy(m.hashes[start:r.end], r.hashes[from:]); r.rests != nil {
+				copy(m.rests[start:r.end], r.rests[from:])
+			}
+		}
+		start = r.end
+	}
+	return n
+}
+
+// markFresh returns what marks rows, which rise, as new to a shard.
+func (m *merged) markFresh(shard int) func(rows []int) {
+	runs := m.runs
+	return func(rows []int) {
+		for _, row := range rows {
+			for row >= runs[0].end {
+				runs = runs[1:]
+			}
+			runs[0].fresh[runs[0].places[row+runs[0].shift]] = uint8(shard + 1)
+		}
+	}
 }
 
 // playAll calls do for each shard, in parallel.

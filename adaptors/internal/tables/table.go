@@ -111,6 +111,7 @@ type feeder struct {
 
 	waits   bool      // the tile's rows go into the queue
 	batches [2]*batch // for its two hands
+	merged  merged    // if it plays the queue
 }
 
 // A hand is some rows, sorted by shard.
