@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/rangefuse/rangefuse/ranges"
@@ -28,6 +29,8 @@ func keyed() (all []workload) {
 	}
 	add(joined, "join")
 	add(countedWords, "count words")
+	add(joinedWords, "join words")
+	add(least(100), "least 100")
 	for _, width := range []int{40, 500, 4000} {
 		add(rollingMaxima(width), "rolling maximum of ", width)
 	}
@@ -175,15 +178,59 @@ func joined(m *machine) contest {
 }
 
 // countedWords has 10,000 of them, the k'th about 1/k as often as the first.
-func countedWords(m *machine) contest {
+// least finds the k least squares.
+func least(k int) func(*machine) contest {
+	return func(m *machine) contest {
+		xs := generate(m.n, func(r uint64) uint32 { return uint32(r) })
+		square := func(x uint32) uint32 { return x * x }
+		return collecting(m, ranges.Sort(input(m, xs).Transform(square)).Take(k), k, func([]uint32) (best []uint32) {
+			for _, x := range xs {
+				if x = square(x); len(best) < k || x < best[k-1] {
+					at, _ := slices.BinarySearch(best, x)
+					best = slices.Insert(best, at, x)[:min(k, len(best)+1)]
+				}
+			}
+			return best
+		}, hashAll)
+	}
+}
+
+// joinedWords counts the words of a text that are among the commonest thousand.
+func joinedWords(m *machine) contest {
+	words, page := pageOfWords(m)
+	common := slices.Compact(slices.Sorted(slices.Values(words[:1000])))
+	same := func(word string) string { return word }
+	matches := ranges.InnerJoin(wordsOf(m, bytes.Repeat(page, pages)), wordsOf(m, []byte(strings.Join(common, ""))), same, same)
+	return reducing(matches.Count(), func() (n int) {
+		for word := range strings.SplitAfterSeq(string(page), " ") {
+			if _, found := slices.BinarySearch(common, word); found {
+				n += pages
+			}
+		}
+		return n
+	}, func(n int) uint64 { return uint64(n) })
+}
+
+// pages is how often a text repeats its page.
+const pages = 128
+
+// pageOfWords returns some words, the commonest first, and a page of them. Each ends in a space.
+func pageOfWords(m *machine) (words []string, page []byte) {
 	const vocabulary = 10_000
-	words := generate(vocabulary, func(r uint64) string { return fmt.Sprintf("%x ", r>>(16+r%40)) })
-	var page []byte
+	words = generate(vocabulary, func(r uint64) string { return fmt.Sprintf("%x ", r>>(16+r%40)) })
 	for _, word := range generate(m.n>>8, func(r uint64) string { return words[int(math.Pow(vocabulary+1, float64(r>>11)/(1<<53)))-1] }) {
 		page = append(page, word...)
 	}
-	const pages = 128
-	text := ranges.Strings(input(m, bytes.Repeat(page, pages)).FieldsFunc(func(c byte) bool { return c == ' ' }))
+	return words, page
+}
+
+func wordsOf(m *machine, text []byte) ranges.Range[string] {
+	return ranges.Strings(input(m, text).FieldsFunc(func(c byte) bool { return c == ' ' }))
+}
+
+func countedWords(m *machine) contest {
+	_, page := pageOfWords(m)
+	text := wordsOf(m, bytes.Repeat(page, pages))
 	type count = ranges.Pair[string, int]
 
 	return reducing(ranges.CountBy(text, func(word string) string { return word }).Collect(), func() (out []count) {

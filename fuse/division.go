@@ -56,7 +56,7 @@ func (s *division) mayStep(o obstacle) bool {
 
 // repays reports whether later is work for generated code that needs the results of step.
 func (s *division) repays(step, later *prim.Node) bool {
-	if (later.Func == nil || later.Func.IR != nil && step.Func.Lend == nil) && (!step.Func.Batches || later == step) || s.steps[later] || !s.can(later) {
+	if (later.Func == nil || later.Func.IR != nil && step.Func.Lend == nil) && (!step.Func.Batches && !step.Func.Probes || later == step) || s.steps[later] || !s.can(later) {
 		return false
 	}
 	c := collector{new(distribute.Pass), map[any]bool{}}

@@ -13,10 +13,17 @@ func allEnd(values []*Value) bool {
 const shortCount = 1 << 16
 
 // Ends reports whether l, and each loop in it, is sure to end soon. That is so if a
-// variable goes by a fixed step, and either walks through memory or counts up to a small constant.
+// variable goes by a fixed step, and either walks through memory or counts up to a small number, or if it is halved down to 0.
 func (l *Loop) Ends() bool {
 	for i, v := range l.Vars {
-		if x, step, ok := l.Next[i].WithConst(Add); ok && x == v && (l.walks(v) || step == 1 && l.Init[i].IsConst(0) && countsUp(l.While, v)) {
+		x, step, ok := l.Next[i].WithConst(Add)
+		steps := ok && x == v
+		x, shift, ok := l.Next[i].WithConst(ShrU)
+		halves := ok && x == v && shift%uint64(v.Type.Bits()) != 0
+		switch {
+		case steps && l.walks(l.Body, func(x *Value) bool { return x == v }),
+			steps && step == 1 && l.Init[i].IsConst(0) && (failsAt(l.While, v, min(shortCount, v.Type.SignBit()-1)) || countsDown(l.While, v)),
+			halves && failsAt(l.While, v, 0):
 			return allEnd(l.Body)
 		}
 	}
@@ -35,9 +42,20 @@ func allWalk(values []*Value) bool {
 
 // Walks reports whether l moves through memory, by steps that may vary, as a loop that decodes text does.
 func (l *Loop) Walks() bool {
-	return slices.ContainsFunc(l.Vars, func(v *Value) bool {
-		return l.Next[v.Imm] != v && isOffset(l.Next[v.Imm], v, map[*Value]bool{}) && l.walks(v)
+	return l.walks(withInner(l.Body), func(v *Value) bool {
+		return slices.Contains(l.Vars, v) && l.Next[v.Imm] != v && isOffset(l.Next[v.Imm], v, map[*Value]bool{})
 	})
+}
+
+// withInner returns values, and the bodies of all loops among them.
+func withInner(values []*Value) []*Value {
+	all, seen := slices.Clone(values), map[*Loop]bool{}
+	for i := 0; i < len(all); i++ {
+		if l, _ := all[i].Ref.(*Loop); all[i].Op == Result && !seen[l] {
+			all, seen[l] = append(all, l.Body...), true
+		}
+	}
+	return all
 }
 
 // isOffset reports whether x is v plus something, whichever way its choices go. What is arbitrary once the loop has ended is a constant.
@@ -52,24 +70,49 @@ func isOffset(x, v *Value, seen map[*Value]bool) bool {
 	return x.Op == Add && slices.ContainsFunc(x.Args, func(arg *Value) bool { return arg.Op != Const && isOffset(arg, v, seen) })
 }
 
-// walks reports whether l loads from an address that moves with v alone.
-func (l *Loop) walks(v *Value) bool {
-	return slices.ContainsFunc(l.Body, func(load *Value) bool {
+// walks reports whether one of values loads from an address that, of all in l's own body, depends only on some positions.
+func (l *Loop) walks(values []*Value, isPosition func(*Value) bool) bool {
+	return slices.ContainsFunc(values, func(load *Value) bool {
 		if load.Op != Load {
 			return false
 		}
 		varying := slices.DeleteFunc(append(SumOf(load.Args[0]).Terms, SumOf(load.Args[1]).Terms...), func(t Term) bool {
 			return !slices.Contains(l.Vars, t.X) && !slices.Contains(l.Body, t.X)
 		})
-		return len(varying) == 1 && varying[0].X == v
+		return len(varying) > 0 && !slices.ContainsFunc(varying, func(t Term) bool { return !isPosition(unmasked(t.X)) || len(varying) > 1 && t.Times != varying[0].Times })
 	})
 }
 
-// countsUp reports whether while fails by the time that v has come to shortCount.
-func countsUp(while, v *Value) bool {
-	if while.Op == And {
-		return countsUp(while.Args[0], v) || countsUp(while.Args[1], v)
+// unmasked returns the i of s[i:]. Go makes that offset 0 where no element follows, and so none is read.
+func unmasked(offset *Value) *Value {
+	for i := 0; offset.Op == And && i < 2; i++ {
+		if _, bits, ok := offset.Args[i].WithConst(ShrS); ok && bits == 63 {
+			return offset.Args[1-i]
+		}
 	}
-	x, allowed, ok := TestOf(while)
-	return ok && x == v && !allowed.Has(min(shortCount, v.Type.SignBit()-1))
+	return offset
+}
+
+// allows returns the values of v for which while can hold, as far as its tests of v show.
+func allows(while, v *Value) Set {
+	if while.Op == And {
+		return allows(while.Args[0], v).Intersect(allows(while.Args[1], v))
+	}
+	if x, allowed, ok := TestOf(while); ok && x == v {
+		return allowed
+	}
+	return Set{{0, v.Type.Mask()}}
+}
+
+func failsAt(while, v *Value, bits uint64) bool { return !allows(while, v).Has(bits) }
+
+// countsDown reports whether while holds only if v is below what is at most shortCount.
+func countsDown(while, v *Value) bool {
+	return slices.ContainsFunc(Conjuncts(while), func(c *Value) bool {
+		if c.Op != LtS || !c.Args[0].IsConst(0) || c.Args[1].Op != Sub || c.Args[1].Args[1] != v {
+			return false
+		}
+		_, most, ok := c.Args[1].Args[0].WithConst(MinS)
+		return ok && most <= shortCount
+	})
 }

@@ -110,6 +110,7 @@ func probing(hashed bool) *prim.Func {
 type prober struct {
 	hashes, rests [probeChunk]uint64
 	buckets       [probeChunk]*bucket
+	entries       [probeChunk]entry
 	doubtful      [probeChunk]uint8
 	touched       uint64
 }
@@ -119,11 +120,12 @@ func (x *Index) probe(p *prober, numbers []int, keys unsafe.Pointer, first int) 
 	hashes, buckets := p.hashes[:len(numbers)], p.buckets[:len(numbers)]
 	touched := x.locate(buckets, hashes)
 	doubts := p.settle(numbers, entry(bit(x.proof == byHash)))
+	if x.hasRest() {
+		doubts = x.compareRests(p, doubts)
+	}
 	for _, i := range p.doubtful[:doubts] {
-		if s := x.shardOf(hashes[i]); x.proof == byHash {
+		if s := x.shardOf(hashes[i]); numbers[i] < 0 {
 			touched += at(s.buckets, s.after(s.start(hashes[i]))).hashes[0]
-		} else if x.hasRest() && s.rests != nil {
-			touched += s.rests[buckets[i].first(hashes[i]).row()]
 		}
 	}
 	for _, i := range p.doubtful[:doubts] {
@@ -153,10 +155,21 @@ func (p *prober) settle(numbers []int, proof entry) (doubts uint) {
 		if e != 0 {
 			doubt = 1 - proof
 		}
-		numbers[i], p.doubtful[uint8(doubts)] = e.number(), uint8(i)
+		numbers[i], p.entries[uint8(i)], p.doubtful[uint8(doubts)] = e.number(), e, uint8(i)
 		doubts += uint(bit(doubt != 0))
 	}
 	return doubts
+}
+
+// compareRests takes the keys whose rests are proof off the list of so many doubts, and returns how many are left.
+func (x *Index) compareRests(p *prober, doubts uint) (left uint) {
+	never := uint64(long) * uint64(bit(x.proof == byRestOrEq))
+	for _, i := range p.doubtful[:doubts] {
+		row, rest := p.entries[i].row(), p.rests[i]
+		p.doubtful[uint8(left)] = i
+		left += uint(bit(row == 0) | bit(*at(x.shardOf(p.hashes[i]).rests, row)^rest|rest&never != 0))
+	}
+	return left
 }
 
 // find looks up one key.

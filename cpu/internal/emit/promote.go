@@ -23,7 +23,7 @@ func gainsByPromotion(r *routine, l *schedule.Loop) bool {
 		if !isNarrow(v.Type) || r.uniforms.Has(v) && !slices.Contains(roots, v) {
 			continue
 		}
-		if _, isColumn := v.Ref.(schedule.Column); slices.Contains(roots, v) || v.Op == ir.Input && !isColumn {
+		if slices.Contains(roots, v) || v.Op == ir.Input && !isDense(v) {
 			return false
 		}
 		narrow = true

@@ -9,13 +9,14 @@ import (
 const line = 64 // bytes in a cache line
 
 // prefetch asks for the input that is read some steps from now. The hardware's
-// own prefetcher stops at the end of each page.
+// own prefetcher stops at the end of each page. Several inputs share the distance, since a tile has less of each.
 func prefetch(r *routine, l *schedule.Loop) {
+	ahead := r.Prefetch / min(max(len(l.Prefetch), 1), 4) &^ (line - 1)
 	for _, v := range l.Prefetch {
 		c := v.Ref.(schedule.Column)
 		direction := c.Stride / max(c.Stride, -c.Stride)
 		for at := 0; at < r.step*c.Stride*direction; at += line {
-			r.emit(forms.prefetch, 1, r.element(c, v.Args, 0).Plus(direction*(r.Prefetch+at)))
+			r.emit(forms.prefetch, 1, r.element(c, v.Args, 0).Plus(direction*(ahead+at)))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/rangefuse/rangefuse/internal/ir"
 	"github.com/rangefuse/rangefuse/internal/kernel"
@@ -46,11 +47,24 @@ func survey(b *builder) {
 		read += stride
 	}
 	if b.made.Tile = min(b.Tile, MaxTile); b.Tile <= 0 {
-		lanes := min(b.TileBytes/max(read, bytesWritten(k, read), 1), tileOperations/operations(b, values))
+		lanes := b.TileBytes / max(read, bytesWritten(k, read), 1)
+		if readsOnce(b, values) { // the start of each input's part of a tile isn't prefetched, so those had better be long
+			lanes = max(lanes, min(8*lanes, MaxTile/4))
+		}
+		lanes = min(lanes, tileOperations/operations(b, values))
 		b.made.Tile = min(max(lanes&^(MaxStep-1), MaxStep), MaxTile, cmp.Or(k.MostLanes, MaxTile))
 	}
 	surveyRows(b, values)
 	surveyWindows(b, values)
+}
+
+// readsOnce reports whether a kernel that computes values only totals them, in one loop. Its tiles then needn't fit a cache.
+func readsOnce(b *builder, values []*ir.Value) bool {
+	return len(b.dense) == 1 && len(b.kernel.Stores)+len(b.kernel.Calls) == 0 && !slices.ContainsFunc(values, func(v *ir.Value) bool {
+		param, _ := viewed(v)
+		_, isRank := v.Ref.(kernel.Rank)
+		return guarded(v) && param == nil || positional(v) != nil && !isRank
+	})
 }
 
 // bytesWritten guesses how many k writes for each lane of its root, which reads so many. A filter of text is likely
