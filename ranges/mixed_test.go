@@ -52,6 +52,23 @@ func TestThePlanShowsAStepInGo(t *testing.T) {
 	}
 }
 
+func TestAStreamThatReadsAMapMayEndInATable(t *testing.T) {
+	lines := tabulate(20_000, func(i int) string { return strconv.Itoa(i * i % 7000) })
+	kinds := map[string]int{}
+	for _, line := range lines[:3000] { // so many that the first batches don't repay a copy
+		kinds[line] = len(kinds) % 5
+	}
+	kindOf := func(line string) int { return kinds[line] }
+	counts := func() ranges.Range[ranges.Pair[int, int]] {
+		return ranges.CountBy(ranges.Strings(ranges.Lines(ranges.FromReader(strings.NewReader(strings.Join(lines, "\n"))))), kindOf)
+	}
+	eachWay(t, func(t *testing.T, w way) { expectAll(t, w, counts(), reducedByKey(mapped(lines, kindOf), one, ranges.Add)...) })
+	needLifting(t)
+	if plan, err := counts().Collect().Plan(); err != nil || plan.Passes[0].Source() == "" {
+		t.Errorf("got %v and\n%v", err, plan)
+	}
+}
+
 func TestRareArgumentsGoToTheRealFunc(t *testing.T) {
 	odd := []string{"0x1p-2", "1e400", "1_0", "-Inf", "", "1.7976931348623157e308", "0.30000000000000004", "É", "ǅ", "\xff"}
 	rng := rand.New(rand.NewPCG(1, 2))

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 	"unsafe"
+
+	"github.com/rangefuse/rangefuse/internal/ir"
+	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
 // numbersOf has a dictionary number keys, whose hashes are first changed by spoil, and checks that against a map.
@@ -41,6 +44,29 @@ func numbersOf[K comparable](t *testing.T, spoil func(uint64) uint64, keys []K) 
 	}
 }
 
+// hashesAlike checks that generated code would hash flat keys as Go does.
+func hashesAlike[K comparable](t *testing.T, keys []K) {
+	t.Helper()
+	h := newHasher(KeysOf[K]())
+	if h.parts == nil || !h.Flat {
+		return
+	}
+	hashes, rests := make([]uint64, len(keys)), make([]uint64, len(keys))
+	h.hashAll(hashes, rests, unsafe.Pointer(&keys[0]), 0, new(int))
+	for i, key := range keys {
+		var b ir.Builder
+		var fields []*ir.Value
+		for _, f := range h.Fields {
+			fields = append(fields, b.Const(f.Type, prim.Bits(unsafe.Pointer(&keys[i]), f)))
+		}
+		hash, rest := h.hashFields(&b, fields, b.Const(ir.I64, h.start))
+		got, err := ir.Eval([]*ir.Value{hash, rest}, nil)
+		if err != nil || key == keys[i] && got[0] != hashes[i] || h.hasRest() && got[1] != rests[i] {
+			t.Fatalf("%T %[1]v has the hash and the rest %x (%v), want %x and %x", key, got, err, hashes[i], rests[i])
+		}
+	}
+}
+
 // keysLike checks some keys, also where their slots can't tell them apart.
 func keysLike[K comparable](t *testing.T, key func(a, b int) K) {
 	t.Helper()
@@ -48,6 +74,7 @@ func keysLike[K comparable](t *testing.T, key func(a, b int) K) {
 	for i := range keys {
 		keys[i] = key(r.IntN(20), r.IntN(20))
 	}
+	hashesAlike(t, keys)
 	numbersOf(t, func(hash uint64) uint64 { return hash }, keys)
 	if KeysOf[K]().proof == byEq {
 		numbersOf(t, func(hash uint64) uint64 { return hash & (3 << 62) }, keys)
@@ -78,6 +105,11 @@ func TestKeysAreEqualJustWhereAMapSaysSo(t *testing.T) {
 		at   [2]float32
 		flag bool
 	}
+	type priced struct {
+		item  int16
+		price float32
+		sold  bool
+	}
 	floats := []float64{0, math.Copysign(0, -1), math.NaN(), 1, math.Inf(1)}
 	text := func(a, b int) string { return strings.Repeat("\x00", a) + strings.Repeat("a", b) }
 	targets := make([]int, 20)
@@ -93,6 +125,8 @@ func TestKeysAreEqualJustWhereAMapSaysSo(t *testing.T) {
 	keysLike(t, func(a, b int) padded { return soiled(padded{a: int8(a), b: int32(b)}, 1, 2, 3) })
 	keysLike(t, func(a, _ int) float64 { return floats[a%5] })
 	keysLike(t, func(a, b int) complex64 { return complex64(complex(floats[a%5], floats[b%5])) })
+	keysLike(t, func(a, b int) [3]int32 { return [3]int32{int32(a), 2: int32(-b)} })
+	keysLike(t, func(a, b int) priced { return priced{int16(a), float32(floats[b%5]), b > 9} })
 	keysLike(t, text)
 	keysLike(t, func(a, b int) [2]string { return [2]string{text(a%3, b%3), text(a/7, b/7)} })
 	keysLike(t, func(a, b int) mixed { return mixed{text(a, 0), [2]float32{1: float32(floats[b%5])}, b > 9} })

@@ -33,7 +33,7 @@ type lifter struct {
 
 	reversals map[*ir.Value]*ir.Value // and that behind each value whose bits have been reversed
 
-	searches, positions map[*ir.Value]match // by the result of a search, and by its position
+	positions map[*ir.Value]match // that searches have found
 
 	suspects []*suspect
 
@@ -85,7 +85,6 @@ func attempt(fn reflect.Value, id identity, closure uintptr, keeps bool) (f *Fun
 		loads:     map[access][]guarded{},
 		exps:      map[*ir.Value]*ir.Value{},
 		reversals: map[*ir.Value]*ir.Value{},
-		searches:  map[*ir.Value]match{},
 		positions: map[*ir.Value]match{},
 		origins:   map[*ir.Value]*origin{},
 		wordsAt:   map[*ir.Value][]*ir.Value{},

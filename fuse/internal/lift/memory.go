@@ -80,6 +80,18 @@ func (l *lifter) eachChoice(s *state, address, choice *ir.Value, step func(s *st
 	})
 }
 
+// notEmpty returns the address of a byte that is known to exist, without the choices of a text that has none.
+func (l *lifter) notEmpty(address *ir.Value) *ir.Value {
+	for choice := l.choiceIn(address); choice != nil && l.rootOf(address) == nil; choice = l.choiceIn(address) {
+		empty := slices.IndexFunc(choice.Args[1:], pointsAtNothing)
+		if empty < 0 {
+			break
+		}
+		address = l.Op(ir.Add, choice.Args[2-empty], l.Op(ir.Sub, address, choice))
+	}
+	return address
+}
+
 // emptiness is where the runtime puts all objects of no size.
 var emptiness = reflect.New(reflect.TypeFor[struct{}]()).Pointer()
 
@@ -141,6 +153,9 @@ func (l *lifter) loadAny(s *state, t ir.Type, address *ir.Value) *ir.Value {
 }
 
 func (l *lifter) loadRootless(s *state, t ir.Type, address *ir.Value) *ir.Value {
+	if known := l.notEmpty(address); known != address && isModel(outermost(l.pc).File) { // which reads only within its texts
+		return l.load(s, t, known)
+	}
 	if choice := l.choiceIn(address); choice != nil {
 		var cases []guarded
 		l.eachChoice(s, address, choice, func(s *state, address *ir.Value) {

@@ -18,16 +18,19 @@ var withinName = nameOf(within)
 func noteMatch(l *lifter, s *state, entry uintptr) {
 	p := match{at: as(l, ir.I64, s.get(intRegisters[0])), end: as(l, ir.I64, s.get(intRegisters[1])), made: s.path}
 	p.found = l.conds.and(s.path, l.conds.of(settle(l, l.Op(ir.LtS, p.at, p.end), s.path)))
-	if enter(l, s, entry); s.path != never {
-		l.positions[p.at], l.searches[s.get(intRegisters[0])] = p, p
-	}
+	l.positions[p.at] = p
+	enter(l, s, entry)
 }
 
 // resolveSearches puts its position in place of the result of each search that has found one on all paths of s.
 func resolveSearches(l *lifter, s *state) {
-	for i := 0; len(l.searches) > 0 && i < len(s.slots); i++ {
-		if p, ok := l.searches[s.slots[i].v]; ok && s.slots[i].size == 8 && l.conds.implies(s.path, p.found) {
-			s.slots[i].v = plain(p.at)
+	for i := 0; len(l.positions) > 0 && i < len(s.slots); i++ {
+		v := s.slots[i].v
+		if v.Op != ir.Select || !v.Args[2].IsConst(ir.I64.Mask()) {
+			continue
+		}
+		if _, ok := l.positions[v.Args[1]]; ok && l.conds.implies(s.path, l.conds.of(v.Args[0])) {
+			s.slots[i].v = plain(v.Args[1])
 		}
 	}
 }

@@ -2,6 +2,7 @@ package lift
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -103,5 +104,55 @@ func TestLoopsThatAreUsedAddNoFault(t *testing.T) {
 	})
 	if !f.IR.Fault.IsConst(0) {
 		t.Errorf("got\n%v", f.IR)
+	}
+}
+
+func TestLoopsOverTextAreKnownToEnd(t *testing.T) {
+	weights := map[string]int{"a": 1, "an": 2}
+	for want, funcs := range map[bool][]any{
+		true: {
+			func(s string) bool { return strings.Contains(s, "needle") },
+			func(s string) (sum int) {
+				for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return r < 'a' }) {
+					sum += weights[word]
+				}
+				return sum
+			},
+			func(s string) int {
+				for n := min(4, len(s)); n > 0; n-- {
+					if weight, ok := weights[s[:n]]; ok {
+						return weight
+					}
+				}
+				return 0
+			},
+			func(x uint) (digits int) {
+				for ; x != 0; x >>= 4 {
+					digits++
+				}
+				return digits
+			},
+		},
+		false: {
+			hailstones,
+			func(x int) (digits int) {
+				for ; x != 0; x >>= 4 { // which stops at -1
+					digits++
+				}
+				return digits
+			},
+			func(s string) (i int) {
+				for s[i] != 0 {
+					i = int(s[i])
+				}
+				return i
+			},
+		},
+	} {
+		for _, fn := range funcs {
+			if got := mustLift(t, fn).IR.Walks(); got != want {
+				t.Errorf("that the func at %s ends is %t, want %t", siteOfFunc(fn), got, want)
+			}
+		}
 	}
 }

@@ -1,10 +1,6 @@
 package lift
 
-import (
-	"slices"
-
-	"github.com/rangefuse/rangefuse/internal/ir"
-)
+import "github.com/rangefuse/rangefuse/internal/ir"
 
 // firstBytes returns a word whose lowest bytes are the first n of s. n is from 1 to 8, and the other bytes are arbitrary.
 //
@@ -23,13 +19,6 @@ func readInWords(l *lifter, s *state, text, n *ir.Value) bool {
 	if _, ok := commonTarget(l, text); !ok {
 		return false
 	}
-	for choice := l.choiceIn(text); choice != nil && l.rootOf(text) == nil; choice = l.choiceIn(text) {
-		empty := slices.IndexFunc(choice.Args[1:], pointsAtNothing)
-		if empty < 0 {
-			break
-		}
-		text = l.Op(ir.Add, choice.Args[2-empty], l.Op(ir.Sub, text, choice)) // since it has a byte
-	}
-	s.set(intRegisters[0], l.FirstBytes(text, n, l.conds.value(s.path)))
+	s.set(intRegisters[0], l.FirstBytes(l.notEmpty(text), n, l.conds.value(s.path)))
 	return true
 }
