@@ -204,7 +204,7 @@ func TestAKernelProbesAJoinOfAStream(t *testing.T) {
 }
 
 func TestKernelsFindATopKWithoutStoringAll(t *testing.T) {
-	const n = 40_001
+	const n = 100_001
 	for name, keys := range map[string][]float64{
 		"awkward": drawn(n, awkwardFloat),
 		"random":  drawn(n, (*rand.Rand).NormFloat64),

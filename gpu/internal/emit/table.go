@@ -136,9 +136,11 @@ func fillTable(e *emitter) {
 		out.close("")
 	default:
 		lanes := live(e, t.Domain)
+		out.open("if (__any_sync(WholeWarp, %s != 0))", lanes)
 		forLanes(e, &out, nil, t.values(), func(lane string, values []string) string {
 			return add(fmt.Sprintf("has(%s, %s)", lanes, lane), "t.start + "+lane, values)
 		})
+		out.close("")
 	}
 	e.body.add(&out)
 }
