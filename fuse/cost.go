@@ -16,6 +16,7 @@ import (
 // only on the func's code and on lengths, so that a plan is the same on every run.
 const (
 	longTrip  = 40   // operations, in a loop that has no vector form
+	longRound = 120  // in one that leaves the text to inner loops, as a search for each of some words does
 	heavyTrip = 24   // in one that has, across groups only
 	longGroup = 1024 // elements; groups that are longer may be too few to fill a vector
 )
@@ -64,7 +65,7 @@ func goesAcross(loop *ir.Loop) bool {
 }
 
 // slowTrip counts the operations that loop takes for each byte of text, where it runs on one lane.
-// That is none if it makes many trips at once, or leaves the bytes to inner loops that do.
+// That is none if it makes many trips at once, or does little but start inner loops that do.
 func slowTrip(loop *ir.Loop) (operations int) {
 	if w := ir.WalkOf(loop); w != nil {
 		if _, manyAtOnce := w.Reductions(); manyAtOnce {
@@ -75,7 +76,8 @@ func slowTrip(loop *ir.Loop) (operations int) {
 	for _, l := range inner {
 		operations += slowTrip(l)
 	}
-	if operations > 0 || len(inner) == 0 && slices.ContainsFunc(loop.Body, func(v *ir.Value) bool { return v.Op == ir.Load && v.Type == ir.I8 }) {
+	readsText := slices.ContainsFunc(loop.Body, func(v *ir.Value) bool { return v.Op == ir.Load && v.Type == ir.I8 })
+	if operations > 0 || readsText && (len(inner) == 0 || len(loop.Body) > longRound) {
 		operations += len(loop.Body)
 	}
 	return operations
