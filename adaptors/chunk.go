@@ -9,16 +9,21 @@ import (
 func Chunk(call prim.Call, in *Range, n int) *Groups {
 	s := newStage(call, prim.APriori, in.stage).atLeast(1, "size", n).needing(index.Slice{Start: n - 1, Step: n, Count: index.Unlimited}.Span)
 	g := s.cuts(in.elem, func(b *builder, eachElement bool) groups {
-		switch x := b.elements(in); {
-		case !x.Domain.APriori || b.Length(x.Domain).Op != prim.Const:
-			return chunkDiscovered(b, x, n)
-		case eachElement:
+		x := b.elements(in)
+		known := x.Domain.APriori && b.Length(x.Domain).Op == prim.Const
+		switch {
+		case known && eachElement:
 			return chunkLanes(b, x, n)
-		default:
+		case known, b.Streaming && !b.Sharded && x.Indexable() && !eachElement:
 			length := b.Length(x.Domain)
-			start := b.Mul(b.Rank(b.Lanes(b.SlicedLength(length, 0, n, nil))), b.Lit(n))
-			return groups{x: x, start: start, size: b.Min(b.Sub(length, start), b.Lit(n)), nonEmpty: true}
+			count := b.SlicedLength(length, 0, n, nil)
+			if !known { // a short one is a chunk only once no more can come
+				count = b.After(b.SlicedLength(length, n-1, n, nil), b.Bit(b.Less(b.Lit(0), b.Rem(length, b.Lit(n)))))
+			}
+			start := b.Mul(b.Rank(b.Lanes(count)), b.Lit(n))
+			return groups{x: x, start: start, size: b.Min(b.Sub(b.SoFar(length), start), b.Lit(n)), nonEmpty: true}
 		}
+		return chunkDiscovered(b, x, n)
 	})
 	g.chunked, g.width = in, n
 	return g

@@ -17,26 +17,42 @@ import (
 func CSV(call prim.Call, in *Range, comma rune) *Groups {
 	valid := utf8.ValidRune(comma) && !strings.ContainsRune("\x00\"\r\n\ufffd", comma)
 	s := newStage(call, prim.Discovered, in.stage).require(valid, "%q can't separate fields", comma)
-	separator := string(comma)
-	r := recipe{elem: prim.TypeOf[string](), source: letter, views: true, newMaker: func(lent bool) maker { return parsing(separator, lent) }}
-	wellFormed, isAsLong := prim.Checking(prim.Builtin(prim.Func2(wellFormed(comma)))), prim.Checking(prim.Builtin(prim.Func2(isAsLong)))
-	split, field := r.asFunc(drop(0)), prim.Builtin(prim.Func3(fields.View))
-	return s.makes(r.elem, func(b *builder) groups {
-		p := piecesOf(b, marksOfCSV(b, b.elements(in), separator))
-		check := b.MapGroups(wellFormed, letter.Slice(), prim.Spans{Elements: p.x, Start: p.start, Size: b.Sub(p.next, p.start), With: b.Select(p.bad, p.line, b.Lit(0))})
-		good := within(b, b.Checked(check).Domain)
-		some := good.Then(b.Filter(good.Pick(b.Less(p.start, p.end))))
+	f := &format{
+		comma: string(comma), field: prim.Builtin(prim.Func3(fields.View)),
+		recipe:     recipe{elem: prim.TypeOf[string](), source: letter, views: true, newMaker: func(lent bool) maker { return parsing(string(comma), lent) }},
+		wellFormed: prim.Checking(prim.Builtin(prim.Func2(wellFormed(comma)))), isAsLong: prim.Checking(prim.Builtin(prim.Func2(isAsLong))),
+	}
+	f.split = f.asFunc(drop(0))
+	return s.makes(f.elem, func(b *builder) groups { return f.of(b, b.elements(in), true) })
+}
 
-		size := some.Pick(b.Add(p.commas, b.Lit(1)))
+// A format is CSV with one comma. Its recipe makes the fields of a record.
+type format struct {
+	recipe
+	comma                string
+	split, field         *prim.Func // as OfFields takes them
+	wellFormed, isAsLong *prim.Func
+}
+
+// of returns the records of text. Unless it checks them they must be well formed, but needn't have as many fields as each other.
+func (f *format) of(b *builder, text *prim.Node, checks bool) groups {
+	p := piecesOf(b, marksOfCSV(b, text, f.comma))
+	good := within(b, p.start.Domain)
+	if checks {
+		all := prim.Spans{Elements: p.x, Start: p.start, Size: b.Sub(p.next, p.start), With: b.Select(p.bad, p.line, b.Lit(0))}
+		good = within(b, b.Checked(b.MapGroups(f.wellFormed, letter.Slice(), all)).Domain)
+	}
+	some := good.Then(b.Filter(good.Pick(b.Less(p.start, p.end))))
+	size := some.Pick(b.Add(p.commas, b.Lit(1)))
+	if checks {
 		alike := b.Or(b.First(size.Domain), b.Eq(size, b.Prev(size)))
-		some = some.Then(within(b, b.Checked(b.Map(isAsLong, nil, alike, some.Pick(p.line))).Domain))
-
-		text := groups{x: p.x, start: some.Pick(p.start), size: some.Pick(b.Sub(p.end, p.start))}
-		return groups{
-			size: b.On(some.Domain, size), nonEmpty: true, slices: b.making(r, text),
-			records: &records{text, split, field, len(separator), func(k int) *prim.Node { return some.Pick(p.after(k)) }},
-		}
-	})
+		some = some.Then(within(b, b.Checked(b.Map(f.isAsLong, nil, alike, some.Pick(p.line))).Domain))
+	}
+	lines := groups{x: p.x, start: some.Pick(p.start), size: some.Pick(b.Sub(p.end, p.start))}
+	return groups{
+		size: b.On(some.Domain, size), nonEmpty: true, slices: b.making(f.recipe, lines),
+		records: &records{f, lines, func(k int) *prim.Node { return some.Pick(p.after(k)) }},
+	}
 }
 
 // within selects the lanes of d.
@@ -46,10 +62,9 @@ func within(b *builder, d *prim.Domain) prim.Selection {
 
 // records are groups of strings that are the fields of some text.
 type records struct {
-	text         groups
-	split, field *prim.Func // as OfFields takes them
-	commaSize    int
-	after        func(k int) *prim.Node // as in csvPieces
+	*format
+	text  groups
+	after func(k int) *prim.Node // as in csvPieces
 }
 
 func (r *records) keeping(some prim.Selection) *records {
@@ -69,7 +84,7 @@ func (b *builder) viewFields(r *records, size *prim.Node, f *prim.Func) *prim.No
 	}
 	spans := []*prim.Node{size}
 	for _, k := range read {
-		start, end := b.Lit(0), b.Sub(r.after(k+1), b.Lit(r.commaSize))
+		start, end := b.Lit(0), b.Sub(r.after(k+1), b.Lit(len(r.comma)))
 		if k > 0 {
 			start = r.after(k)
 		}

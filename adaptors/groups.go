@@ -32,32 +32,6 @@ func TryTransformGroups(call prim.Call, in *Groups, f *prim.Func) *Range {
 	return r
 }
 
-// ConcatGroups yields the groups of each part in turn.
-func ConcatGroups(call prim.Call, parts ...*Groups) *Groups {
-	var inputs []*stage
-	for _, part := range parts {
-		inputs = append(inputs, part.stage)
-	}
-	s := newStage(call, prim.APriori, inputs...)
-	s.Needs, s.drops = inTurn, false
-	g := s.cuts(parts[0].elem, func(b *builder, _ bool) groups {
-		var elements, separators []*prim.Node
-		nonEmpty := true
-		for _, part := range flattened(b, nil, parts, func(g *Groups) ([]*Groups, *stage) { return g.parts, g.stage }) {
-			g := b.groups(part, false)
-			x, flags := b.withSeparators(g)
-			x, _ = b.indexed(x)
-			flags, _ = b.indexed(flags)
-			both := zip(b, x, flags)
-			elements, separators, nonEmpty = append(elements, both[0]), append(separators, both[1]), nonEmpty && g.nonEmpty
-		}
-		both := zip(b, concat(b, elements, s.tooLong()), concat(b, separators, s.tooLong()))
-		return b.separated(both[0], both[1], nonEmpty)
-	})
-	g.parts = parts
-	return g
-}
-
 // FilterGroups keeps the groups for which keep holds, as a slice of type view.
 func FilterGroups(call prim.Call, in *Groups, keep *prim.Func) *Groups {
 	keep.Groups = !in.slices

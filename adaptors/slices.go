@@ -23,6 +23,15 @@ type recipe struct {
 	views        bool                  // what it makes points into the source
 }
 
+// copying is the recipe for the same groups.
+func copying(elem *prim.Type) recipe {
+	fill := func(to *prim.SliceHeader, from prim.SliceHeader, most int) {
+		n := min(from.Len, most)
+		elem.Copy(elem.Extend(to, n), from.Data, n)
+	}
+	return recipe{elem: elem, source: elem, newMaker: func(bool) maker { return fill }}
+}
+
 // made returns the groups that r makes of those of g.
 func (b *builder) made(r recipe, g groups) groups {
 	slices := b.making(r, g)
@@ -57,6 +66,7 @@ func (r recipe) asFunc(part index.Slice) *prim.Func {
 			first := all.Len
 			*at = lo + i
 			fill(all, group, most)
+			all.Len = first + min(all.Len-first, most)
 			if n := min(all.Len-first-part.Start, part.Count); n > 0 {
 				out[i] = prim.SliceHeader{Data: r.elem.At(all.Data, first+part.Start), Len: n, Cap: n}
 			} else {
@@ -103,9 +113,9 @@ func (b *builder) laidEndToEnd(g groups, elem *prim.Type) groups {
 //go:noinline
 func SplitEach[T comparable](call prim.Call, in *Groups, pattern []T) *Groups {
 	split := fields.Splitter(append([]T(nil), pattern...))
-	fill := func(to *prim.SliceHeader, from prim.SliceHeader, _ int) {
+	fill := func(to *prim.SliceHeader, from prim.SliceHeader, most int) {
 		pieces := (*[][]T)(unsafe.Pointer(to))
-		*pieces = split(*pieces, *(*[]T)(unsafe.Pointer(&from)))
+		*pieces = split(*pieces, *(*[]T)(unsafe.Pointer(&from)), most)
 	}
 	r := recipe{elem: in.elem.Slice(), source: in.elem, views: true, newMaker: func(bool) maker { return fill }}
 	return newStage(call, prim.APriori, in.stage).inStep().makes(r.elem, func(b *builder) groups {

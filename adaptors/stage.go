@@ -38,7 +38,8 @@ type Range struct {
 	elem  *prim.Type
 	lower func(*builder) *prim.Node
 
-	parts []*Range // if set, it is their Concat
+	parts   []*Range // if set, it is their Concat
+	strings *Groups  // if set, it is their Strings
 }
 
 // Groups is a stage that yields groups of elements.
@@ -47,6 +48,7 @@ type Groups struct {
 	elem   *prim.Type
 	slices bool      // it is lowered to slices
 	parts  []*Groups // if set, it is their Concat
+	lines  *Range    // if set, it is the Lines of this
 
 	chunked *Range // if set, its groups are chunks of this, or parts of them
 	width   int

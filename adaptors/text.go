@@ -17,21 +17,24 @@ var (
 // Lines cuts text as bufio.ScanLines does. A line ends with LF or with the
 // text, and loses a CR before that. The last line isn't one if it has no bytes.
 func Lines(call prim.Call, in *Range) *Groups {
-	return newStage(call, prim.Discovered, in.stage).cuts(letter, func(b *builder, eachElement bool) groups {
-		x := b.elements(in)
-		if eachElement {
-			x = withoutCRs(b, x)
-		}
-		x, m := splitMarks(b, x, b.Map(isLF, nil, x))
-		m.edge = b.And(m.edge, b.Or(b.Not(b.End(x.Domain)), b.Prev(m.member)))
-		m.closes = m.edge
-		if eachElement {
-			return b.delimited(x, m)
-		}
-		g, edges := b.cutAt(x, m, nil, b.Lit(1))
-		endsInCR := edges.Pick(b.Map(isCR, nil, b.Prev(x)))
-		return groups{x: x, start: g.start, size: b.Sub(g.size, b.Bit(endsInCR))}
-	})
+	g := newStage(call, prim.Discovered, in.stage).cuts(letter, func(b *builder, eachElement bool) groups { return linesOf(b, b.elements(in), eachElement) })
+	g.lines = in
+	return g
+}
+
+func linesOf(b *builder, x *prim.Node, eachElement bool) groups {
+	if eachElement {
+		x = withoutCRs(b, x)
+	}
+	x, m := splitMarks(b, x, b.Map(isLF, nil, x))
+	m.edge = b.And(m.edge, b.Or(b.Not(b.End(x.Domain)), b.Prev(m.member)))
+	m.closes = m.edge
+	if eachElement {
+		return b.delimited(x, m)
+	}
+	g, edges := b.cutAt(x, m, nil, b.Lit(1))
+	endsInCR := edges.Pick(b.Map(isCR, nil, b.Prev(x)))
+	return groups{x: x, start: g.start, size: b.Sub(g.size, b.Bit(endsInCR))}
 }
 
 // withoutCRs returns text with the same lines, each ended by LF alone.
@@ -123,11 +126,13 @@ func decodeRune(width, first byte, rest rune) rune {
 // Strings yields each group of bytes as a string. Those of a Text share its
 // memory. Others are copies, so that keeping one doesn't keep the rest.
 func Strings(call prim.Call, in *Groups) *Range {
-	return newStage(call, prim.APriori, in.stage).inStep().yields(prim.AsString.Out, func(b *builder) *prim.Node {
+	r := newStage(call, prim.APriori, in.stage).inStep().yields(prim.AsString.Out, func(b *builder) *prim.Node {
 		g, convert := b.groups(in, false), prim.NewString
 		if a, _ := g.x.Unclosed().InMemory(); a != nil && a.Source != nil && a.Source.Frozen {
 			convert = prim.AsString
 		}
 		return b.kept(g, convert, prim.TypeOf[[]byte]())
 	})
+	r.strings = in
+	return r
 }

@@ -18,6 +18,8 @@ func runAlgorithm(l *launch) error {
 	a := l.pass.Algorithm
 	if a.Method == kernel.Join {
 		return runJoin(l)
+	} else if a.Method == kernel.Concat {
+		return runConcat(l)
 	}
 	size := l.arrays[a.In[0]].Len
 	good, failed := firstFailure(l.run, a.In)

@@ -15,7 +15,8 @@ type cursor struct {
 	*Pass
 	run      *run
 	totals   []Total
-	blocked  cutoff // what it waits for before it can run at all
+	blocked  cutoff  // what it waits for before it can run at all
+	asleep   *reader // it needn't be advanced until this is opened
 	finished bool
 	repaid   bool // see Code.Repays
 	held     bool // it is left out of rounds for now
@@ -56,7 +57,7 @@ func (c *cursor) begin(r *run, p *Pass) {
 // advance runs as much of the pass as can be run.
 func (c *cursor) advance() error {
 	r := c.run
-	if c.finished || c.held {
+	if c.finished || c.held || c.asleep != nil && c.asleep.feed == nil {
 		return nil
 	}
 	if _, err := r.check(r.Requires); err != nil {
@@ -317,6 +318,7 @@ func (c *cursor) yield() error {
 
 // publish tells later passes what this one has found, and what ended it or holds it up.
 func (c *cursor) publish(cut cutoff) {
+	c.asleep, _ = cut.awaits.(*reader)
 	for _, a := range c.Outputs() {
 		c.run.arrays[a].cutoff = cut
 	}

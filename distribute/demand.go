@@ -96,10 +96,13 @@ func (s *reader) more(r *run) error {
 	}
 	to := tail{run: r, array: s.array}
 	end := s.feed.Next(r.ctx, &to)
-	if stored := r.arrays[s.array]; end == io.EOF { //nolint:errorlint // a Feed ends with EOF itself
-		stored.cutoff = cutoff{}
-	} else if end != nil {
-		stored.cutoff = cutoff{err: end}
+	if end != nil {
+		s.feed.Close()
+		delete(r.feeds, s.array.Stage)
+		if end == io.EOF { //nolint:errorlint // a Feed ends with EOF itself
+			end = nil
+		}
+		r.arrays[s.array].cutoff = cutoff{err: end}
 	}
 	return cmp.Or(r.ctx.Err(), to.err)
 }

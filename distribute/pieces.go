@@ -22,7 +22,10 @@ type pieces struct {
 	tables   []*prim.Array
 	combined int // their length when they were last combined
 
-	step   int  // the most that a merge takes of each input at a time
+	turn   int  // the input that a Concat has come to
+	inLine bool // what it has taken of that doesn't end in LF
+
+	step   int  // the most that a merge or a Concat takes of each input at a time
 	wanted bool // the results wait for its next piece
 }
 
@@ -39,6 +42,8 @@ func (p *pieces) catchUp() error {
 		return p.merge()
 	case kernel.Join:
 		return p.join()
+	case kernel.Concat:
+		return p.concat()
 	}
 	var err error
 	switch open := p.incomplete(); {

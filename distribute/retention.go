@@ -47,6 +47,21 @@ func appendTo(r *run, a *prim.Array, data unsafe.Pointer, n int) error {
 	return err
 }
 
+// dropSpent frees a, and then what it was made from, as far as those are complete and no pass will read them again.
+func dropSpent(r *run, a *prim.Array) {
+	stored := r.arrays[a]
+	if a.Source != nil && a.Source.Stream == nil || a.By != nil && !a.By.Early && a.By.Method.Tallies() || stored.Cap == 0 || !stored.final() || firstNeeded(r, a) < max(stored.End(), 1) {
+		return
+	}
+	stored.Free()
+	stored.Host, stored.Dropped, stored.Len, stored.Cap = a.Elem.Make(0), stored.End(), 0, 0
+	if maker := r.cursorOf(a); maker != nil {
+		for _, in := range maker.Reads {
+			dropSpent(r, in)
+		}
+	}
+}
+
 // lend notes the arrays of which Go may have given views to a func of l's pass that can keep them.
 func lend(l *launch) {
 	for _, n := range l.pass.Nodes {

@@ -49,6 +49,7 @@ type run struct {
 	budget   memory.Budget
 	captured map[*Lift][]ir.Captured
 	cursors  []cursor // one for each pass
+	makers   map[*prim.Array]*cursor
 	feeds    map[*prim.Stage]prim.Feed
 	writer   writer
 	span     span // of the progress, that the work in hand makes
@@ -196,10 +197,15 @@ func (r *run) newArray(a *prim.Array) *array {
 
 // cursorOf returns the cursor of the pass that stores a, or nil.
 func (r *run) cursorOf(a *prim.Array) *cursor {
-	if i := slices.IndexFunc(r.Passes, func(p *Pass) bool { return slices.Contains(p.Outputs(), a) }); i >= 0 {
-		return &r.cursors[i]
+	if r.makers == nil {
+		r.makers = map[*prim.Array]*cursor{}
+		for i, p := range slices.Backward(r.Passes) {
+			for _, out := range p.Outputs() {
+				r.makers[out] = &r.cursors[i]
+			}
+		}
 	}
-	return nil
+	return r.makers[a]
 }
 
 // largest returns how many elements of a size make a full block or batch.

@@ -18,6 +18,11 @@ func applyAlgorithm(p *planner, a prim.Algorithm, in []*prim.Node, length *prim.
 	if a.Method == kernel.Join {
 		fire(p, copyGroups)
 		why = p.Stage.Name + " copies each group whole, once it knows where that lies"
+	} else if a.Method == kernel.Concat {
+		why = p.Stage.Name + " copies its parts to one place"
+	}
+	if a.EndsLines {
+		fire(p, oneText)
 	}
 	in = tabulate(p, &a, in)
 	sinks := a.InKernel || isSink(p, &a, in)

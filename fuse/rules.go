@@ -26,6 +26,7 @@ var (
 	handOver          = rule{"begin in generated code", "front_needs_no_temporary"}           // Go loops get only the lanes that reach a func that isn't lifted
 	callInTile        = rule{"call Go within the tile", "listed_lanes_are_enough"}            // for a func that isn't lifted, or for a lift's rare arguments
 	copyGroups        = rule{"copy groups whole", "groups_can_be_copied"}                     // a Join after a filter of groups needs no lane for each element
+	oneText           = rule{"cut the parts as one text", "lines_of_parts"}                   // Lines(a).Concat(Lines(b)) is the Lines of a and b, end to end
 	endInTable        = rule{"end in the table", "tiles_fold_by_key"}                         // keys and values go from each tile to a hash table, and aren't stored
 	oneMatch          = rule{"expect one match", "one_match_is_a_filter"}                     // a join whose table has no key twice is a filter
 	windowsFromBlocks = rule{"share work among windows", "windows_come_from_blocks"}          // a window is made of folds that its neighbours use too

@@ -160,7 +160,11 @@ func TestAFuncThatIsNotLiftedSeesOnlyTheGroupsThatReachIt(t *testing.T) {
 func TestThePlanSaysWhatIsLeftToGo(t *testing.T) {
 	needLifting(t)
 	lines := ranges.Strings(ranges.Lines(ranges.Text("a b\nc")))
+	words := strings.Fields("secret token")
 	for want, keep := range map[string]func(string) bool{
+		"faster called": func(s string) bool {
+			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })
+		},
 		"many branches in a loop over text": func(s string) bool {
 			for depth := 0; len(s) > 0; s = s[1:] {
 				switch c := s[0]; {

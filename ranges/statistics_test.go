@@ -1,6 +1,7 @@
 package ranges_test
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -206,4 +208,17 @@ func TestSortEachBeforeTakeEachSelects(t *testing.T) {
 	if expect(t, way{}, ranges.From(xs).Chunk(10_000).SortEach(compare).TakeEach(3).Collect(), want); int(calls.Load()) > 2*len(xs) {
 		t.Errorf("%d elements took %d comparisons", len(xs), calls.Load())
 	}
+}
+
+func TestTheFirstPiecesOfLongLines(t *testing.T) {
+	lines := tabulate(40, func(i int) string { return strings.Join(tabulate(i*3, strconv.Itoa), ", ") })
+	eachWay(t, func(t *testing.T, w way) {
+		for _, separator := range []string{",", ", "} {
+			pieces := ranges.SplitEach(ranges.Lines(ranges.Text(strings.Join(lines, "\n"))), []byte(separator)...).DropEach(1).TakeEach(20)
+			expectAll(t, w, ranges.TransformGroups(pieces, func(some [][]byte) string { return string(bytes.Join(some, []byte("|"))) }), mapped(lines, func(line string) string {
+				all := strings.Split(line, separator)
+				return strings.Join(all[1:min(len(all), 21)], "|")
+			})...)
+		}
+	})
 }

@@ -311,3 +311,17 @@ func TestViewsOfAStreamMayBeKept(t *testing.T) {
 		expectAll(t, w, views, slices.Collect(slices.Chunk(xs, 7))...)
 	})
 }
+
+func TestTheLastChunkOfAStreamWaitsForItsEnd(t *testing.T) {
+	broken := errors.New("broken")
+	text := numberedLines(300)
+	eachWay(t, func(t *testing.T, w way) {
+		for _, width := range []int{1, 7, 16, len(text), len(text) + 1} {
+			want := mapped(slices.Collect(slices.Chunk([]byte(text), width)), func(chunk []byte) string { return string(chunk) })
+			expectAll(t, w, ranges.Strings(readerOf(text).Chunk(width)), want...)
+			failing := ranges.FromReader(io.MultiReader(strings.NewReader(text), iotest.ErrReader(broken)))
+			expectValues(t, w, ranges.Strings(failing.Chunk(width)), want[:len(text)/width], broken)
+		}
+		expect(t, w, readerOf("").Chunk(3).Count(), 0)
+	})
+}

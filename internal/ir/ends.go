@@ -79,7 +79,9 @@ func (l *Loop) walks(values []*Value, isPosition func(*Value) bool) bool {
 		varying := slices.DeleteFunc(append(SumOf(load.Args[0]).Terms, SumOf(load.Args[1]).Terms...), func(t Term) bool {
 			return !slices.Contains(l.Vars, t.X) && !slices.Contains(l.Body, t.X)
 		})
-		return len(varying) > 0 && !slices.ContainsFunc(varying, func(t Term) bool { return !isPosition(unmasked(t.X)) || len(varying) > 1 && t.Times != varying[0].Times })
+		return len(varying) > 0 && !slices.ContainsFunc(varying, func(t Term) bool {
+			return !isPosition(unmasked(t.X)) || len(varying) > 1 && t.Times != varying[0].Times
+		})
 	})
 }
 

@@ -36,6 +36,9 @@ const (
 	// separator. A second output, if there is one, has a Bool for each element that says it is a separator's. Only a CPU has it.
 	Join
 
+	// Concat gives the elements of each input in turn. Only a CPU has it.
+	Concat
+
 	// Quantiles gives the length of In[0] and then some of its quantiles, as float64s. Only a CPU has it.
 	Quantiles
 
@@ -69,7 +72,7 @@ const (
 
 func (m Method) String() string {
 	return [...]string{
-		"radix sort", "radix sort of positions", "radix sort of pairs", "merge sort", "merge", "copy of groups", "selection",
+		"radix sort", "radix sort of positions", "radix sort of pairs", "merge sort", "merge", "copy of groups", "copy of parts", "selection",
 		"hash table", "hash index", "top k", "histogram", "last writer", "flat map", "accumulator",
 	}[m]
 }

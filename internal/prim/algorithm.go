@@ -14,7 +14,9 @@ type Algorithm struct {
 	Size   *Node // uniform; for a sort, nil asks for every element
 	Checks bool  // it, or what computes its inputs, can end the run with an error that isn't a panic
 
-	// One of these runs it on the CPU, for its element types. Go may return a
+	EndsLines bool // it is a Concat of bytes that adds an LF to each input whose last byte isn't one
+
+	// Unless it is a Concat, one of these runs it on the CPU, for its element types. Go may return a
 	// Failure's error or that of Work, and may panic in Func.
 	Go   func(*Work) error
 	Open func(*Work) Sink

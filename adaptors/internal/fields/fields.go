@@ -36,7 +36,8 @@ func find(text []byte, offset int, a, b byte) (found uint64) {
 }
 
 // Splitter returns a func that appends the pieces of a group between occurrences of pattern. There is always one.
-func Splitter[T comparable](pattern []T) func(pieces [][]T, group []T) [][]T {
+// It may stop once it has appended most.
+func Splitter[T comparable](pattern []T) func(pieces [][]T, group []T, most int) [][]T {
 	index := func(rest []T) int {
 		for i := range len(rest) - len(pattern) + 1 {
 			if slices.Equal(rest[i:i+len(pattern)], pattern) {
@@ -49,24 +50,29 @@ func Splitter[T comparable](pattern []T) func(pieces [][]T, group []T) [][]T {
 	case len(pattern) == 0:
 		index = func(rest []T) int { return min(2*len(rest)-3, 1) }
 	case isText && len(text) == 1:
-		return any(func(pieces [][]byte, group []byte) [][]byte { return splitAt(pieces, group, text[0]) }).(func([][]T, []T) [][]T)
+		return any(func(pieces [][]byte, group []byte, most int) [][]byte { return splitAt(pieces, group, text[0], most) }).(func([][]T, []T, int) [][]T)
 	case isText:
 		index = any(func(rest []byte) int { return bytes.Index(rest, text) }).(func([]T) int)
 	}
-	return func(pieces [][]T, rest []T) [][]T {
+	return func(pieces [][]T, rest []T, most int) [][]T {
 		for i := index(rest); i >= 0; i = index(rest) {
-			pieces, rest = append(pieces, rest[:i:i]), rest[i+len(pattern):]
+			if pieces, rest, most = append(pieces, rest[:i:i]), rest[i+len(pattern):], most-1; most <= 0 {
+				return pieces
+			}
 		}
 		return append(pieces, slices.Clip(rest))
 	}
 }
 
-func splitAt(pieces [][]byte, text []byte, separator byte) [][]byte {
-	start := 0
+func splitAt(pieces [][]byte, text []byte, separator byte, most int) [][]byte {
+	start, before := 0, len(pieces)
 	for offset := 0; offset < len(text); offset += blockSize {
 		for found := find(text, offset, separator, separator); found != 0; found &= found - 1 {
 			i := offset + bits.TrailingZeros64(found)
 			pieces, start = append(pieces, text[start:i:i]), i+1
+		}
+		if len(pieces)-before >= most {
+			return pieces
 		}
 	}
 	return append(pieces, slices.Clip(text[start:]))

@@ -58,8 +58,15 @@ func results(f *frame, c *kernel.Call) []*ir.Value {
 		}
 		return column.Offset
 	}
+	argument := func(v *ir.Value) *ir.Value {
+		const cheap = 16 // operations, that listed lanes may repeat one at a time unless they are rare
+		if v = vectors(v); stage.Among != nil && c.Otherwise == nil && len(ir.Order(v)) > cheap {
+			return f.write(list, f.newColumn(v.Type.Size(), list), v)
+		}
+		return v
+	}
 	for _, arg := range c.Args {
-		goStep.call.Args = append(goStep.call.Args, layOut(arg.Element, each(arg.Values, vectors)))
+		goStep.call.Args = append(goStep.call.Args, layOut(arg.Element, each(arg.Values, argument)))
 	}
 	goStep.call.Lanes = layOut(kernel.Element{Size: 8, Fields: []ir.Field{{Type: ir.I64}}}, []*ir.Value{vectors(c.Root)})
 	f.write(goStep, goStep.call.Count.column(goStep), stage.Lanes)
