@@ -30,8 +30,8 @@ func FromFile(path string) Range[byte] {
 // the query needs only bytes that came before it.
 //
 // Where the query's demand is known a priori, as under Take, a run reads exactly that much.
-// Otherwise it reads up to two blocks of 4 MiB ahead, and begins no Read once it has ended.
-// All cores read an *os.File that is regular, from its present offset, in blocks of up to 16 MiB.
+// Otherwise it reads up to two blocks of 8 MiB ahead, and begins no Read once it has ended.
+// All cores read an *os.File that is regular, from its present offset, in blocks of up to 32 MiB.
 func FromReader(r io.Reader) Range[byte] {
 	call := prim.Called("FromReader")
 	var used atomic.Bool
