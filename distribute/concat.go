@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/rangefuse/rangefuse/internal/kernel"
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
@@ -23,7 +24,7 @@ func runConcat(l *launch) error {
 	return err
 }
 
-// concat copies what has come since the last piece, if the results wait for that.
+// concat copies what has come since the last piece. Of an input that is complete it takes only a step, and only if the results wait for that.
 func (p *pieces) concat() error {
 	c, room := p.c, 0
 	if p.wanted {
@@ -36,7 +37,7 @@ func (p *pieces) concat() error {
 	return err
 }
 
-// copyInTurn copies up to room more elements, and returns what keeps it from going on.
+// copyInTurn copies more elements, up to room of those inputs that are complete, and returns what keeps it from going on.
 func (p *pieces) copyInTurn(room int) (cut cutoff, err error) {
 	r, a := p.c.run, p.c.Algorithm
 	for ; p.turn < len(a.In); p.turn++ {
@@ -44,11 +45,18 @@ func (p *pieces) copyInTurn(room int) (cut cutoff, err error) {
 			return cut, err
 		}
 		in, taken := r.arrays[a.In[p.turn]], &p.taken[p.turn]
-		if n := min(in.End()-*taken, room); n > 0 {
+		n := in.End() - *taken
+		if in.awaits == nil {
+			n = min(n, room)
+			room -= n
+		}
+		if out := r.arrays[a.Out[0]]; p.onlyCounts() {
+			out.Dropped, out.Len, *taken, p.inLine = out.End()+n, 0, *taken+n, false
+		} else if n > 0 {
 			if err := appendTo(r, a.Out[0], in.At(*taken-in.Dropped), n); err != nil {
 				return cut, err
 			}
-			*taken, room = *taken+n, room-n
+			*taken += n
 			p.inLine = a.EndsLines && *(*byte)(in.At(*taken - 1 - in.Dropped)) != '\n'
 		}
 		if *taken < in.End() {
@@ -64,4 +72,10 @@ func (p *pieces) copyInTurn(room int) (cut cutoff, err error) {
 		dropSpent(r, a.In[p.turn])
 	}
 	return cut, r.ctx.Err()
+}
+
+// onlyCounts reports whether p is a Concat of which no more than the length can still be wanted.
+func (p *pieces) onlyCounts() bool {
+	r, a := p.c.run, p.c.Algorithm
+	return a.Method == kernel.Concat && r.Streams && !a.Out[0].Result && !r.isRead(a.Out[0])
 }

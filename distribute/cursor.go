@@ -92,8 +92,7 @@ func (c *cursor) retire() {
 	r := c.run
 	for _, arrays := range [...][]*prim.Array{c.Reads, c.Outputs()} {
 		for _, a := range arrays {
-			if stored := r.arrays[a]; a.Source == nil && !a.Result && stored != nil &&
-				!slices.ContainsFunc(r.cursors, func(c cursor) bool { return !c.finished && slices.Contains(c.Reads, a) }) {
+			if stored := r.arrays[a]; a.Source == nil && !a.Result && stored != nil && !r.isRead(a) {
 				stored.Free()
 			}
 		}

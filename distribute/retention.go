@@ -79,7 +79,7 @@ func firstNeeded(r *run, a *prim.Array) int {
 	}
 	first, w := math.MaxInt, watermarks{run: r}
 	for i := range r.cursors {
-		if c := &r.cursors[i]; !c.finished && slices.Contains(c.Reads, a) {
+		if c := &r.cursors[i]; !c.finished && slices.Contains(c.Reads, a) && (c.pieces == nil || !c.pieces.onlyCounts()) {
 			first = min(first, w.firstRead(c, a))
 		}
 	}

@@ -208,6 +208,16 @@ func (r *run) cursorOf(a *prim.Array) *cursor {
 	return r.makers[a]
 }
 
+// isRead reports whether a pass that reads a has yet to finish.
+func (r *run) isRead(a *prim.Array) bool {
+	for i := range slices.Backward(r.cursors) {
+		if c := &r.cursors[i]; !c.finished && slices.Contains(c.Reads, a) {
+			return true
+		}
+	}
+	return false
+}
+
 // largest returns how many elements of a size make a full block or batch.
 func (r *run) largest(size int) int {
 	if r.Tile > 0 {

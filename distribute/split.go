@@ -99,7 +99,7 @@ func (s splitRun) readUpTo(end int, proper bool) error {
 		if started && input.End() >= end {
 			return false, nil
 		}
-		if started = true; s.Input.Result || slices.ContainsFunc(s.cursors, func(c cursor) bool { return !c.finished && slices.Contains(c.Reads, s.Input) }) {
+		if started = true; s.Input.Result || s.isRead(s.Input) {
 			n := min(end-input.End(), s.largest(input.Elem.Size))
 			var tail *prim.Place
 			if tail, err = makeRoom(s.run, s.Input, n); err == nil && n > 0 {

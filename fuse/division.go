@@ -131,7 +131,7 @@ func (s *division) origin(n *prim.Node) origin {
 // isLent reports whether generated code has n only for a while. If Go needs it, it makes its own.
 func isLent(n *prim.Node) bool {
 	n = unnarrowed(n)
-	return n.Op == prim.Map && n.Func.Lend != nil
+	return n.Op == prim.Map && n.Func.Lend != nil || n.Op == prim.Select && !n.Type.Flat && slices.ContainsFunc(n.Args, isLent)
 }
 
 // canDoAll reports whether the pass needs no end in Go loops.

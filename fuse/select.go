@@ -31,8 +31,8 @@ func (p *planner) narrowing(d *prim.Domain) prim.Selection {
 // Slice implements prim.Planner. Where elements can be computed at any position
 // it changes which positions workers are given. Elsewhere it is a test on the rank.
 func (p *planner) Slice(d *prim.Domain, s index.Slice, limit *prim.Node, of ...*prim.Node) prim.Selection {
-	s = s.Within(d.Bound)
-	if limit != nil && limit.Lo >= s.Len(d.Bound) {
+	fails := mayFail(d) || slices.ContainsFunc(of, func(v *prim.Node) bool { return v.Checks })
+	if s = plainest(s, d.Bound, fails); limit != nil && limit.Lo >= s.Len(d.Bound) && !fails {
 		limit = nil
 	}
 	all := func(test func(*prim.Node) bool) bool {
@@ -48,13 +48,13 @@ func (p *planner) Slice(d *prim.Domain, s index.Slice, limit *prim.Node, of ...*
 		at := p.Add(p.Mul(p.Rank(lanes), p.Lit(s.Step)), p.offset(s.Start))
 		return prim.Selection{Domain: lanes, Pick: func(v *prim.Node) *prim.Node { return gather(p, v, at, nil, false) }}
 
-	case d.Kind == prim.Slice && (d.Count == nil || d.Count.Op == prim.Const) && all(isNarrowed):
+	case d.Kind == prim.Slice && (d.Count == nil || d.Count.Op == prim.Const && !fails) && all(isNarrowed):
 		fire(p, composeSlices)
 		first := index.Slice{Start: d.Start, Step: d.Step, Count: index.Unlimited}
 		if d.Count != nil {
 			first.Count = d.Count.Lo
 		}
-		s = first.Then(s).Within(d.Parent.Bound)
+		s = plainest(first.Then(s), d.Parent.Bound, fails)
 		both := p.Sliced(d.Parent, s.Start, s.Step, p.count(s, limit))
 		return prim.Selection{Domain: both, Pick: func(v *prim.Node) *prim.Node { return p.On(both, v.Args[0]) }}
 
@@ -64,6 +64,22 @@ func (p *planner) Slice(d *prim.Domain, s index.Slice, limit *prim.Node, of ...*
 	}
 	fire(p, rankTest)
 	return p.narrowing(p.Sliced(d, s.Start, s.Step, p.count(s, limit)))
+}
+
+// plainest is s.Within(n), except that where a lane that is skipped may fail, it stops just where s does.
+func plainest(s index.Slice, n int, fails bool) index.Slice {
+	if !fails || s.Count == 0 {
+		return s.Within(n)
+	}
+	if s.Len(n) < s.Count {
+		s.Count = index.Unlimited
+	}
+	return index.Slice{Start: min(s.Start, n), Step: min(s.Step, max(n, 1)), Count: s.Count}
+}
+
+// mayFail reports whether an error that isn't a panic can end the lanes of d.
+func mayFail(d *prim.Domain) bool {
+	return d != nil && (d.Kind == prim.Check || d.Keep != nil && d.Keep.Checks || mayFail(d.Parent))
 }
 
 func isNarrowed(v *prim.Node) bool { return v.Op == prim.Narrow }

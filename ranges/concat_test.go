@@ -3,6 +3,7 @@ package ranges_test
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -129,4 +130,30 @@ func TestAFileIsClosedAtItsEnd(t *testing.T) {
 			t.Fatalf("%d files are open, and the error is %v", len(open), err)
 		}
 	}
+}
+
+func TestAFuncMayKeepPartOfAGroupThatGoHasMade(t *testing.T) {
+	xs := tabulate(3000, func(i int) int { return i })
+	want := [][]int{{2, 3}}
+	for chunk := range slices.Chunk(xs, 3) {
+		want = append(want, chunk[1:])
+	}
+	eachWay(t, func(t *testing.T, w way) {
+		groups := of(3, 2, 1).Chunk(3).SortEach(cmp.Compare[int]).Concat(ranges.From(xs).Chunk(3))
+		expectAll(t, w, ranges.TransformGroups(groups, func(group []int) []int { return group[1:] }), want...)
+	})
+}
+
+func TestAConcatThatIsDoneWithDoesNotHoldAStream(t *testing.T) {
+	const lines = 1 << 20
+	text, w := strings.Repeat("abcdefg\n", lines), limited(2<<20)
+	for _, first := range []string{"", "a\nb\nc\n"} {
+		long := ranges.Lines(readerOf(text))
+		all := ranges.Lines(readerOf(first)).Concat(long, ranges.Lines(readerOf("x")))
+		expect(t, w, ranges.Both(all.Take(2).Count(), long.Count()), ranges.Pair[int, int]{First: 2, Second: lines})
+
+		both := readerOf(first).Concat(readerOf(text))
+		expect(t, w, ranges.Both(both.Any(isSpace), both.Count()), ranges.Pair[bool, int]{First: true, Second: len(first + text)})
+	}
+	expect(t, w, ranges.Lines(ranges.Text(text)).Concat(ranges.Lines(ranges.Text("x"))).Count(), lines+1)
 }

@@ -1,11 +1,13 @@
 package ranges_test
 
 import (
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"runtime"
+	"strconv"
 	"testing"
 
 	"github.com/rangefuse/rangefuse/cpu"
@@ -223,4 +225,23 @@ func TestARefusalOfTryTransformNamesTheUsersLine(t *testing.T) {
 	needLifting(t)
 	r, at := ranges.TryTransform(of(1), func(x int) (*int, error) { return &x, nil }), site()
 	expectError(t, way{opts: []ranges.Option{ranges.Strict()}}, r.Collect(), nil, "lifted: "+at+": ")
+}
+
+func TestAnErrorIsReportedThoughNothingAfterItIsKept(t *testing.T) {
+	type ints = ranges.Range[int]
+	first := func(group []int) int { return group[0] }
+	eachWay(t, func(t *testing.T, w way) {
+		parsed := ranges.TryTransform(of("1", "x", "3"), strconv.Atoi)
+		for _, r := range []ints{
+			parsed.Drop(3), parsed.Stride(3), parsed.Drop(9).Take(1), parsed.Stride(2).Drop(2), parsed.Drop(5).Concat(of(7)), parsed.Take(3).Drop(3), parsed.Take(2).Stride(2),
+			parsed.Reverse().Drop(3), ranges.Sort(parsed).Drop(3), parsed.Scan(ranges.Add).Stride(7), parsed.Slide(4).Sizes(), parsed.Replicate(2).Drop(6),
+			ranges.TransformGroups(parsed.Chunk(1).Stride(3), first), parsed.Chunk(2).Drop(2).Join(), of(7).Concat(parsed).Drop(4),
+		} {
+			expectError(t, w, r.Collect(), strconv.ErrSyntax)
+			expectError(t, w, r.Count(), strconv.ErrSyntax)
+		}
+		expectAll(t, w, parsed.Stride(3).Take(1), 1)
+		expectAll(t, w, ranges.ZipTransform(parsed.Stride(3), of(7), ranges.Add), 8)
+		expectError(t, w, ranges.CSV(ranges.Text("a,b\nc\"d\n"), ',').Drop(256).Count(), csv.ErrBareQuote)
+	})
 }

@@ -79,10 +79,24 @@ func (l *Loop) walks(values []*Value, isPosition func(*Value) bool) bool {
 		varying := slices.DeleteFunc(append(SumOf(load.Args[0]).Terms, SumOf(load.Args[1]).Terms...), func(t Term) bool {
 			return !slices.Contains(l.Vars, t.X) && !slices.Contains(l.Body, t.X)
 		})
-		return len(varying) > 0 && !slices.ContainsFunc(varying, func(t Term) bool {
+		return len(varying) > 0 && !l.outlasts(load, isPosition) && !slices.ContainsFunc(varying, func(t Term) bool {
 			return !isPosition(unmasked(t.X)) || len(varying) > 1 && t.Times != varying[0].Times
 		})
 	})
+}
+
+// outlasts reports whether load is made only up to some position, which l may go on past.
+func (l *Loop) outlasts(load *Value, isPosition func(*Value) bool) bool {
+	limits := func(c *Value) bool {
+		if c.Op == Not {
+			c = c.Args[0]
+		}
+		return (c.Op == LtS || c.Op == LtU) && slices.ContainsFunc(c.Args, func(side *Value) bool {
+			return slices.ContainsFunc(SumOf(side).Terms, func(t Term) bool { return isPosition(t.X) })
+		})
+	}
+	guard, while := Conjuncts(load.Args[2]), Conjuncts(l.While)
+	return slices.ContainsFunc(guard, limits) && !slices.ContainsFunc(while, limits)
 }
 
 // unmasked returns the i of s[i:]. Go makes that offset 0 where no element follows, and so none is read.

@@ -4,6 +4,8 @@ import (
 	"io"
 	"math"
 	"unsafe"
+
+	"github.com/rangefuse/rangefuse/internal/kernel"
 )
 
 // An Array is memory that passes load from or store to: a source, a temporary
@@ -37,6 +39,14 @@ func (a *Array) Bound() int {
 		return max(a.Size.Hi, 0)
 	case a.Of != nil:
 		return a.Of.Domain.Bound
+	case a.Source != nil && a.Source.Stream == nil:
+		return a.Source.Len
+	case a.By != nil && a.By.Method == kernel.Concat:
+		bound := 0
+		for _, in := range a.By.In {
+			bound += min(min(in.Bound(), math.MaxInt-1)+1, math.MaxInt-bound) // with a line's end
+		}
+		return bound
 	}
 	return math.MaxInt
 }

@@ -135,6 +135,14 @@ func TestLoopsOverTextAreKnownToEnd(t *testing.T) {
 		},
 		false: {
 			hailstones,
+			func(s string, x int) (sum int) {
+				for i := 0; x != 0; i, x = i+1, x-2 {
+					if i < len(s) {
+						sum += int(s[i])
+					}
+				}
+				return sum
+			},
 			func(x int) (digits int) {
 				for ; x != 0; x >>= 4 { // which stops at -1
 					digits++
