@@ -42,8 +42,9 @@ func fold(s *stage, in *Range, alone, merge *prim.Func, byTiles prim.Algorithm, 
 		return nil
 	}
 	return s.calling(alone, merge).ends(merge.Out, finish, func(b *builder) *prim.Node {
+		const widest = 128 // bytes of a piece, past which it is cheaper to add to one than to make one for each element
 		x := b.elements(in)
-		if b.Sharded || merge.Out.Flat && b.Lifts(alone) && b.Lifts(merge) && (b.Regroups(merge) || b.OnDevice()) {
+		if b.Sharded || merge.Out.Flat && b.Lifts(alone) && b.Lifts(merge) && (b.Regroups(merge) && merge.Out.Size <= widest || b.OnDevice()) {
 			pieces := b.Map(alone, nil, x)
 			return b.Numbered(nil, func() *prim.Node { return b.Reduce(merge, pieces, nil) })
 		}

@@ -18,14 +18,17 @@ const (
 	longTrip  = 40   // operations, in a loop that has no vector form
 	longRound = 120  // in one that leaves the text to inner loops, as a search for each of some words does
 	heavyTrip = 24   // in one that has, across groups only
+	wideRead  = 128  // bytes of an argument, past which vectors would have to gather them
+	muchWork  = 16   // operations on each of those words, which repay that
 	longGroup = 1024 // elements; groups that are longer may be too few to fill a vector
 )
 
-// A cost is what a func's loops are like.
+// A cost is what a func's loops and arguments are like.
 type cost struct {
 	loops   bool // it has some
 	slow    bool // one is long, and has no vector form
 	heavy   bool // one is long, and has a vector form only across groups
+	wide    int  // the bytes of its arguments that it reads, unless it does much with each
 	endless bool // one may go on for ever, and only generated code can be cancelled in a loop
 }
 
@@ -36,19 +39,43 @@ func costOf(f *ir.Func) *cost {
 		return c
 	}
 	c := &cost{endless: !f.Walks()}
-	for _, loop := range loopsIn(ir.Order(f.Roots()...)) {
+	values, words := ir.Order(f.Roots()...), 0
+	for _, v := range values {
+		if v.Op == ir.Input && slices.Contains(f.Params, v) {
+			c.wide, words = c.wide+max(v.Type.Size(), 4), words+1
+		}
+	}
+	if len(values) > muchWork*words {
+		c.wide = 0
+	}
+	for _, loop := range loopsIn(values) {
 		across, trip := goesAcross(loop), slowTrip(loop)
 		c.loops, c.slow, c.heavy = true, c.slow || !across && trip > longTrip, c.heavy || across && trip > heavyTrip
 	}
 	return costs.Add(f, c)
 }
 
-// fasterCalled returns why a CPU had better call a func than run its lift, if it had.
-func fasterCalled(l *distribute.Lift, stage *prim.Stage) error {
-	if l.Func.Builtin || !costOf(l.IR).slow || costOf(l.IR).endless {
+// fasterCalled returns why a CPU had better call the func of n than run its lift, if it had.
+func fasterCalled(l *distribute.Lift, n *prim.Node) error {
+	var why string
+	switch {
+	case l.Func.Builtin || costOf(l.IR).endless:
+		return nil
+	case n.Op == prim.Map && costOf(l.IR).slow:
+		why = "it has many branches in a loop over text"
+	case n.Op != prim.Window && costOf(l.IR).wide > wideRead*operands(n):
+		why = "it reads much of a large element"
+	default:
 		return nil
 	}
-	return byDesign{fmt.Errorf("the func of %s is faster called than lifted: it has many branches in a loop over text", stage.Name)}
+	return byDesign{fmt.Errorf("the func of %s is faster called than lifted: %s", n.Stage.Name, why)}
+}
+
+func operands(n *prim.Node) int {
+	if n.Op == prim.Map {
+		return len(n.Args)
+	}
+	return 2
 }
 
 // isHeavy reports whether long groups are better given to the real func.

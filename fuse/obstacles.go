@@ -138,8 +138,8 @@ func (in obstacles) on(p *planner, backend distribute.Backend, lanes *distribute
 		err := unfit(p, n, backend.Memory() != nil)
 		if n.Op == prim.Map && n.Func.Batches && backend.Memory() == nil {
 			err = byDesign{errors.New("Go makes the searches of " + n.Stage.Name + ", many at a time")}
-		} else if err == nil && n.Op == prim.Map && backend.Memory() == nil && !lanes.Speculates {
-			err = fasterCalled(p.lift(n.Func), n.Stage)
+		} else if err == nil && n.Func != nil && backend.Memory() == nil && !lanes.Speculates {
+			err = fasterCalled(p.lift(n.Func), n)
 		}
 		if err != nil {
 			in = append(in, obstacle{n, err})

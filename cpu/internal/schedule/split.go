@@ -54,7 +54,7 @@ func split(f *frame, v *ir.Value) *ir.Value {
 // instructions ahead, so the less that a loop does beside, the more of its misses overlap.
 func apart(f *frame, gather *ir.Value) *ir.Value {
 	const cachedElements = 1 << 16
-	if ir.Upper(gather.Args[1]) < cachedElements || gather.Type == ir.Bool {
+	if ir.Upper(gather.Args[1]) < cachedElements || gather.Scale > maxViewStride || gather.Type == ir.Bool {
 		return gather
 	}
 	gather = f.Load(gather.Type, gather.Args[0], forScalars(f, gather.Args[1]), gather.Scale, int64(gather.Imm), gather.Args[2])

@@ -38,8 +38,8 @@ func survey(b *builder) {
 	for _, v := range values {
 		if d := positional(v); d != nil {
 			b.dense[open(d)] = true
-		} else if param, stride := viewed(v); param != nil {
-			strides[param.Index] = max(strides[param.Index], stride, -stride)
+		} else if param, stride := strided(v); param != nil { // of a wide element, a load brings only so much into the cache
+			strides[param.Index] = max(strides[param.Index], min(max(stride, -stride), strides[param.Index]+maxViewStride))
 		}
 	}
 	read := 0

@@ -14,9 +14,16 @@ const (
 	maxViewOffset = 1024
 )
 
-// viewed returns the memory that v reads and the bytes from one lane's address
-// to the next, if v is a load that a View can serve.
+// viewed is strided, if v is a load that a View can serve.
 func viewed(v *ir.Value) (memory *kernel.Param, stride int) {
+	if memory, stride = strided(v); max(stride, -stride) > maxViewStride {
+		return nil, 0
+	}
+	return memory, stride
+}
+
+// strided returns the memory that v reads and the bytes from one lane's address to the next, if v is a load for which that is constant.
+func strided(v *ir.Value) (memory *kernel.Param, stride int) {
 	if v.Op != ir.Load {
 		return nil, 0
 	}
@@ -35,7 +42,7 @@ func viewed(v *ir.Value) (memory *kernel.Param, stride int) {
 		}
 	}
 	step := slopes[v.Args[0]] + slopes[v.Args[1]]*v.Scale
-	if step == 0 || step < -maxViewStride || step > maxViewStride {
+	if step == 0 || step != int64(int32(step)) {
 		return nil, 0
 	}
 	return memory, int(step)
