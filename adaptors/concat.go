@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/rangefuse/rangefuse/adaptors/internal/algorithms"
 	"github.com/rangefuse/rangefuse/distribute/index"
 	"github.com/rangefuse/rangefuse/internal/kernel"
 	"github.com/rangefuse/rangefuse/internal/prim"
@@ -87,11 +86,9 @@ func recordsInTurn(b *builder, parts []*Groups) (_ groups, ok bool) {
 	if len(all) < 2 || !b.FusesOnCPU() {
 		return groups{}, false
 	}
-	write := algorithms.FlatMap(func(text []byte, record string) []byte { return append(append(text, record...), lineEnd...) })
-	write.Owns = 1
 	texts := []*prim.Node{source(b, letter, prim.PlaceOf([]byte(lineEnd)))} // so that no record is taken for a byte order mark
 	for _, r := range all {
-		texts = append(texts, b.Apply(write, []*prim.Node{b.kept(r.text, prim.NewString, letter.Slice())}, nil, letter)[0])
+		texts = append(texts, written(b, r.text, "", lineEnd))
 	}
 	return all[0].of(b, b.Apply(prim.Algorithm{Method: kernel.Concat}, texts, nil, letter)[0], false), true
 }
@@ -99,16 +96,16 @@ func recordsInTurn(b *builder, parts []*Groups) (_ groups, ok bool) {
 // slicesInTurn returns the groups of parts as slices, which some of them are already.
 func slicesInTurn(b *builder, parts []*Groups, tooLong error) groups {
 	var all []*prim.Node
-	copied := copying(parts[0].elem)
+	elem := parts[0].elem
 	for _, part := range parts {
 		g := b.groupsOrSlices(part, false)
 		if g.slices == nil {
-			g = b.made(copied, g)
+			g = b.made(copying(elem), g)
 		}
 		all = append(all, g.slices(drop(0)))
 	}
 	whole := concat(b, all, tooLong)
-	copies := b.making(copied, groups{slices: func(index.Slice) *prim.Node { return whole }})
+	copies := b.making(copying(elem), groups{slices: func(index.Slice) *prim.Node { return whole }})
 	return groups{size: b.Map(prim.Length(whole.Type), nil, whole), slices: func(part index.Slice) *prim.Node {
 		if part == drop(0) {
 			return whole
@@ -154,12 +151,16 @@ func flattened[S any](b *builder, all, parts []*S, open func(*S) ([]*S, *stage))
 	return all
 }
 
-// concat returns the elements of each part in turn. Parts that would be stored anyway are copied to one place.
+// concat returns the elements of each part in turn. They are copied to one place if they would be stored anyway, or are slices too many to choose among.
 func concat(b *builder, parts []*prim.Node, tooLong error) *prim.Node {
-	const short = 1 << 10
+	const short, few = 1 << 10, 8
 	some := slices.DeleteFunc(slices.Clone(parts), func(v *prim.Node) bool { return isEmpty(b, v) })
 	known := slices.DeleteFunc(slices.Clone(some), func(v *prim.Node) bool { return !v.Indexable() || !hasKnownLength(b, v) })
-	if b.FusesOnCPU() && len(some)-len(known) > 1 && !slices.ContainsFunc(known, func(v *prim.Node) bool { return v.Domain.Bound > short }) {
+	costly := func(v *prim.Node) bool {
+		a, _ := v.InMemory()
+		return v.Domain.Bound > short && (a == nil || len(some) <= few)
+	}
+	if b.FusesOnCPU() && (len(some)-len(known) > 1 || len(some) > few) && !slices.ContainsFunc(known, costly) {
 		return b.Apply(prim.Algorithm{Method: kernel.Concat}, some, nil, some[0].Type)[0]
 	}
 	return chosen(b, parts, tooLong)

@@ -56,10 +56,34 @@ func sliceEach(call prim.Call, in *Groups, n int, part index.Slice) *Groups {
 }
 
 // TransformEach replaces each element of each group with f of it.
-func TransformEach(call prim.Call, in *Groups, f *prim.Func) *Groups {
-	return newStage(call, prim.APriori, in.stage).calling(f).withinGroups().inStep().cuts(f.Out, func(b *builder, eachElement bool) groups {
+//
+//go:noinline
+func TransformEach[T, U any](call prim.Call, in *Groups, f func(T) U) *Groups {
+	return transformEach(call, in, prim.Func1(f), func(init unsafe.Pointer, operator any) *prim.Func {
+		first, op := (*U)(init), operator.(func(U, U) U)
+		return prim.Func1(func(group []T) (fold U) {
+			if first != nil {
+				fold = *first
+			} else if len(group) > 0 {
+				fold, group = f(group[0]), group[1:]
+			}
+			for _, x := range group {
+				fold = op(fold, f(x))
+			}
+			return fold
+		})
+	})
+}
+
+// transformEach is given f, and also what makes the loop that folds f of each element of a group.
+func transformEach(call prim.Call, in *Groups, f *prim.Func, folding func(init unsafe.Pointer, op any) *prim.Func) *Groups {
+	s := newStage(call, prim.APriori, in.stage).calling(f).withinGroups().inStep()
+	g := s.cuts(f.Out, func(b *builder, eachElement bool) groups {
 		if b.Harmless(f) { // so it may see elements that are in no group, or in many
 			g := b.groups(in, eachElement)
+			if eachElement && g.sparse && g.cut == nil && copiesWhole(b, g) {
+				g = b.withCut(g, nil)
+			}
 			g.x = b.On(g.x.Domain, b.Map(f, nil, g.x.Unclosed()))
 			return g
 		}
@@ -67,6 +91,30 @@ func TransformEach(call prim.Call, in *Groups, f *prim.Func) *Groups {
 		g.x = b.Map(f, g.member, g.x)
 		return g
 	})
+	g.folds = func(init unsafe.Pointer, op any) looper { return looping(s, in, folding(init, op)) }
+	return g
+}
+
+// A looper returns what a loop makes of each of some groups, and those, or else nil.
+type looper func(b *builder) (*prim.Node, groups)
+
+// looping returns the looper that stands in for s and the stage after it, where the elements of in would have to be laid out anew for those.
+func looping(s *stage, in *Groups, loop *prim.Func) looper {
+	loop.Groups = !in.slices
+	return func(b *builder) (*prim.Node, groups) {
+		if !in.slices && (!in.drops && in.lines == nil || !in.elem.Flat) || b.uses[&s.Stage] > 1 || !b.FusesOnCPU() || !b.Lifts(loop) {
+			return nil, groups{}
+		}
+		defer b.enter(s)()
+		g := b.groupsOrSlices(in, false)
+		if g.slices == nil {
+			if a, _ := g.x.Unclosed().InMemory(); a == nil || g.windows != nil {
+				return nil, g
+			}
+		}
+		b.Yield(g.size)
+		return b.view(g, loop, in.elem.Slice()), g
+	}
 }
 
 // ZipEach replaces each element of group i with f of it and element i of perGroup.
@@ -113,7 +161,6 @@ func FilterEach[T any](call prim.Call, in *Groups, keep func(T) bool) *Groups {
 
 // filterEach is given keep, and also the loop that counts what it keeps of a group.
 func filterEach(call prim.Call, in *Groups, keep, count *prim.Func) *Groups {
-	count.Builtin, count.Groups = true, true
 	kept := newStage(call, prim.Discovered, in.stage).calling(keep).withinGroups().inStep().cuts(in.elem, func(b *builder, _ bool) groups {
 		g := b.withCut(b.groups(in, !in.drops), nil)
 		m := g.marks()
@@ -127,18 +174,6 @@ func filterEach(call prim.Call, in *Groups, keep, count *prim.Func) *Groups {
 		g, edges := b.cutAt(lanes.Pick(x), m, b.Or(m.edge, b.Prev(outside)), b.Bit(outside))
 		return g.keeping(b.Filter(edges.Pick(m.closes)))
 	})
-	kept.sizes = func(b *builder) *prim.Node { // which spares laying out anew the groups that are left
-		if !in.drops || !in.elem.Flat || !b.FusesOnCPU() || !b.Harmless(keep) || !b.Lifts(count) {
-			return nil
-		}
-		defer b.enter(kept.stage)()
-		g := b.groups(in, false)
-		if a, _ := g.x.Unclosed().InMemory(); a == nil {
-			return nil
-		}
-		sizes := b.view(g, count, in.elem.Slice())
-		b.Yield(sizes)
-		return sizes
-	}
+	kept.sizes = looping(kept.stage, in, count)
 	return kept
 }

@@ -7,8 +7,8 @@ import (
 // Sizes yields the number of elements in each group.
 func Sizes(call prim.Call, in *Groups) *Range {
 	return newStage(call, prim.APriori, in.stage).inStep().yields(prim.Int, func(b *builder) *prim.Node {
-		if in.sizes != nil && b.uses[&in.Stage] == 1 {
-			if sizes := in.sizes(b); sizes != nil {
+		if in.sizes != nil {
+			if sizes, _ := in.sizes(b); sizes != nil {
 				return sizes
 			}
 		}
@@ -36,7 +36,7 @@ func TryTransformGroups(call prim.Call, in *Groups, f *prim.Func) *Range {
 func FilterGroups(call prim.Call, in *Groups, keep *prim.Func) *Groups {
 	keep.Groups = !in.slices
 	return newStage(call, prim.Discovered, in.stage).calling(keep).dropping().changes(in, func(b *builder, eachElement bool) groups {
-		g := b.groupsOrSlices(in, eachElement)
+		g := b.groupsOrSlices(in, eachElement && in.lines == nil) // whose CRs would have to go first
 		return g.dropping(b.Filter(b.view(g, keep, in.elem.Slice())))
 	})
 }

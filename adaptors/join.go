@@ -17,6 +17,8 @@ func Join(call prim.Call, in *Groups, between *prim.Place) *Range {
 		switch {
 		case between.Len == 0 && g.cut != nil && !g.dropped:
 			return b.Filter(g.member).Pick(g.x)
+		case copiesWhole(b, g) && b.Streaming && in.elem == letter:
+			return b.slice(written(b, g, string(prim.Column[byte](between.Data, between.Len)), ""), drop(between.Len))
 		case copiesWhole(b, g):
 			return joined(b, g, algorithms.Join(in.elem, between, false), in.elem)[0]
 		case between.Len == 0:
@@ -37,7 +39,16 @@ func Join(call prim.Call, in *Groups, between *prim.Place) *Range {
 // elements have to be in memory for that, or on their way there. Windows could come to far more than memory holds.
 func copiesWhole(b *builder, g groups) bool {
 	inMemory, _ := g.x.Unclosed().InMemory()
-	return b.FusesOnCPU() && !g.overlap && (inMemory != nil || !g.x.Unclosed().Indexable())
+	return b.FusesOnCPU() && !g.overlap && (inMemory != nil || !g.x.Unclosed().Indexable() || !g.sparse)
+}
+
+// written returns the bytes of each group of g between two strings. The pass that finds the groups copies them.
+func written(b *builder, g groups, before, after string) *prim.Node {
+	write := algorithms.FlatMap(func(text []byte, group string) []byte {
+		return append(append(append(text, before...), group...), after...)
+	})
+	write.Owns = 1
+	return b.Apply(write, []*prim.Node{b.kept(g, prim.NewString, letter.Slice())}, nil, letter)[0]
 }
 
 // joined returns the outputs of join for the groups of g.

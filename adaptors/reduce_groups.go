@@ -13,11 +13,12 @@ import (
 //go:noinline
 func ReduceGroups[T any](call prim.Call, in *Groups, init *T, op func(T, T) T) *Range {
 	return reduceGroups(call, in, unsafe.Pointer(init), prim.Operator(op), prim.Func1(func(group []T) (fold T) {
-		if len(group) == 0 {
-			return fold
+		if init != nil {
+			fold = *init
+		} else if len(group) > 0 {
+			fold, group = group[0], group[1:]
 		}
-		fold = group[0]
-		for _, x := range group[1:] {
+		for _, x := range group {
 			fold = op(fold, x)
 		}
 		return fold
@@ -27,13 +28,28 @@ func ReduceGroups[T any](call prim.Call, in *Groups, init *T, op func(T, T) T) *
 // reduceGroups is given op, and also the loop of it over a group.
 func reduceGroups(call prim.Call, in *Groups, init unsafe.Pointer, op, loop *prim.Func) *Range {
 	loop.Builtin, loop.Groups = true, true
+	var composed looper
+	if in.folds != nil {
+		composed = in.folds(init, op.Value)
+	}
 	return newStage(call, prim.APriori, in.stage).calling(op).withinGroups().inStep().yields(in.elem, func(b *builder) *prim.Node {
-		mayLoop := b.FusesOnCPU() && in.elem.Flat && b.Harmless(op) && b.Regroups(op)
+		mayLoop := b.FusesOnCPU() && in.elem.Flat && b.Harmless(op)
+		byLoop := func(folds *prim.Node, g groups) *prim.Node {
+			if init == nil {
+				return unlessEmpty(b, g, folds)
+			}
+			return folds
+		}
+		if mayLoop && composed != nil {
+			if folds, g := composed(b); folds != nil {
+				return byLoop(folds, g)
+			}
+		}
 		byRows := mayLoop && areRows(b, in)
 		g := b.groups(in, !byRows)
 		most := maxUnrolledFold
-		if g.windows != nil && b.InKernels() && b.Harmless(op) && b.Regroups(op) {
-			most = maxUnrolledOnDevice
+		if g.windows != nil && (b.InKernels() || g.x.Weight > lightElement) && b.Harmless(op) && b.Regroups(op) {
+			most = maxUnrolledCostly
 		}
 		alike := g.size.Uniform() != nil && g.size.Lo == g.size.Hi && 0 < g.size.Lo
 		if g.cut == nil && (alike && g.size.Hi <= most || byRows && g.nonEmpty && g.size.Hi <= maxUnrolledRow) {
@@ -57,11 +73,7 @@ func reduceGroups(call prim.Call, in *Groups, init unsafe.Pointer, op, loop *pri
 			}
 			return b.Select(some, folds, b.Value(in.elem, init))
 		case g.cut == nil && a != nil && mayLoop && b.Lifts(loop):
-			folds := b.view(g, loop, in.elem.Slice())
-			if init == nil {
-				return unlessEmpty(b, g, folds)
-			}
-			return foldFrom(b, init, op, folds, nil, func(*prim.Node) (_, _ *prim.Node) { return folds, b.some(g) })
+			return byLoop(b.view(g, loop, in.elem.Slice()), g)
 		}
 		return foldCut(b, b.withCut(g, op), init, op)
 	})
@@ -100,8 +112,10 @@ func unlessEmpty(b *builder, g groups, folds *prim.Node) *prim.Node {
 }
 
 const (
-	// These are the largest windows that each lane folds by itself. A device's threads would each fetch all of theirs.
-	maxUnrolledFold, maxUnrolledOnDevice = 32, 2
+	// These are the largest windows that each lane folds by itself. It costs more where a device's threads each fetch all of theirs, or elements are computed.
+	maxUnrolledFold, maxUnrolledCostly = 32, 2
+
+	lightElement = 16 // nodes, that such a lane may compute again for each window that an element is in
 
 	maxUnrolledRow = 8 // each of its elements takes shuffles to load
 )

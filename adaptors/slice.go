@@ -46,6 +46,10 @@ func slicedGroups(s *stage, in *Groups, slice index.Slice) *Groups {
 		if g.slices != nil { // a rank test, since there is no telling which parts of them will be picked
 			return g.dropping(b.Slice(g.size.Domain, slice, nil))
 		}
+		const mostShared = 16 // times that windows may take each element, and be folded each by itself
+		if slice.Step > 1 && g.size.Hi/slice.Step <= mostShared {
+			g.windows = nil
+		}
 		return g.dropping(b.Slice(g.start.Domain, slice, nil, g.start, g.size))
 	})
 }

@@ -20,6 +20,7 @@ type maker func(to *prim.SliceHeader, from prim.SliceHeader, most int)
 type recipe struct {
 	elem, source *prim.Type
 	newMaker     func(lent bool) maker // if lent, nothing that it has made is still in use when it is given an empty slice
+	keepsSize    bool                  // it makes an element for each
 	views        bool                  // what it makes points into the source
 }
 
@@ -29,13 +30,16 @@ func copying(elem *prim.Type) recipe {
 		n := min(from.Len, most)
 		elem.Copy(elem.Extend(to, n), from.Data, n)
 	}
-	return recipe{elem: elem, source: elem, newMaker: func(bool) maker { return fill }}
+	return recipe{elem: elem, source: elem, keepsSize: true, newMaker: func(bool) maker { return fill }}
 }
 
 // made returns the groups that r makes of those of g.
 func (b *builder) made(r recipe, g groups) groups {
-	slices := b.making(r, g)
-	return groups{slices: slices, size: b.Map(prim.Length(r.elem.Slice()), nil, slices(drop(0)))}
+	made := groups{slices: b.making(r, g), size: g.size, nonEmpty: r.keepsSize && g.nonEmpty}
+	if whole := made.slices(drop(0)); !r.keepsSize || whole.Domain != g.size.Domain {
+		made.size = b.Map(prim.Length(whole.Type), nil, whole)
+	}
+	return made
 }
 
 // making returns their slices.
@@ -133,16 +137,11 @@ func SortEach[T any](call prim.Call, in *Groups, compare func(a, b T) int) *Grou
 }
 
 func sortEach(call prim.Call, in *Groups, order *algorithms.Order, compare any) *Groups {
-	r := recipe{elem: in.elem, source: in.elem, newMaker: func(bool) maker {
+	r := recipe{elem: in.elem, source: in.elem, keepsSize: true, newMaker: func(bool) maker {
 		s := &algorithms.Sorter{Order: order}
 		return func(to *prim.SliceHeader, from prim.SliceHeader, most int) { s.Least(to, from, most) }
 	}}
 	return newStage(call, prim.APriori, in.stage).calling(algorithms.MergeSort(order, compare).Func).inStep().makes(in.elem, func(b *builder) groups {
-		g := b.groupsOrSlices(in, false)
-		sorted := b.made(r, g)
-		if sorted.nonEmpty = g.nonEmpty; sorted.size.Domain == g.size.Domain {
-			sorted.size = g.size
-		}
-		return sorted
+		return b.made(r, b.groupsOrSlices(in, false))
 	})
 }

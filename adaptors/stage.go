@@ -53,8 +53,9 @@ type Groups struct {
 	chunked *Range // if set, its groups are chunks of this, or parts of them
 	width   int
 
-	// sizes, if set, finds them without lowering the groups, or returns nil.
-	sizes func(b *builder) *prim.Node
+	// These, if set, may find the sizes or the folds of the groups without lowering those.
+	sizes looper
+	folds func(init unsafe.Pointer, op any) looper
 
 	// lower is told whether later stages will work on each element of a group,
 	// which is cheapest with a cut, or need only to know where groups lie.

@@ -10,9 +10,9 @@ import (
 // those of a range that can't be indexed, if there is one, since that must be
 // walked in order anyway. The others are read at its ranks.
 func zip(b *builder, vs ...*prim.Node) []*prim.Node {
-	lead := vs[max(0, slices.IndexFunc(vs, func(v *prim.Node) bool { return !v.Indexable() }))].Domain
+	lead := vs[max(0, slices.IndexFunc(vs, func(v *prim.Node) bool { return !v.Shiftable() }))].Domain
 	mayGrow := func(v *prim.Node) bool {
-		return v.Domain != lead && (!v.Indexable() || v.Domain.Count.Op != prim.Const)
+		return v.Domain != lead && (!v.Shiftable() || v.Domain.Count.Op != prim.Const)
 	}
 	if vs = slices.Clone(vs); b.Streaming && slices.ContainsFunc(vs, mayGrow) { // each has to wait for the others
 		for i, v := range vs {
@@ -20,6 +20,7 @@ func zip(b *builder, vs ...*prim.Node) []*prim.Node {
 		}
 		lead = vs[0].Domain
 	}
+	shifts := !slices.ContainsFunc(vs, func(v *prim.Node) bool { return !v.Shiftable() })
 	var limit *prim.Node
 	var led []*prim.Node
 	zipped := slices.Clone(vs)
@@ -28,8 +29,11 @@ func zip(b *builder, vs ...*prim.Node) []*prim.Node {
 			led = append(led, v)
 			continue
 		}
-		var n *prim.Node
-		if zipped[i], n = b.indexed(v); limit != nil {
+		if !shifts {
+			zipped[i], _ = b.indexed(v)
+		}
+		n := zipped[i].Domain.Count
+		if limit != nil {
 			n = b.Min(limit, n)
 		}
 		limit = n

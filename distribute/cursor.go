@@ -21,7 +21,8 @@ type cursor struct {
 	repaid   bool // see Code.Repays
 	held     bool // it is left out of rounds for now
 
-	lastStored int // elements, by the latest batch
+	lastLanes  int // of the latest batch
+	lastStored int // elements, by that
 	bytesALane int // that its Flatten is likely to give
 
 	pieces      *pieces // of an algorithm, in a plan that Streams
@@ -146,7 +147,7 @@ func (c *cursor) catchUp() (err error) {
 	whole, first := r.span, r.known[passed].int
 	var failed error
 	for failed == nil && r.now(c.Resumable.Stopped).int == 0 {
-		done, most := r.known[passed].int, r.shared(max(widest, c.bytesALane))
+		done, most := r.known[passed].int, min(r.shared(max(widest, c.bytesALane)), c.yieldsWell(widest))
 		full := min(most, max(done, prim.FirstBlock), c.speculation.width)
 		size := min(lanes.int-done, full)
 		if lanes.awaits != nil && (size <= 0 || size < full && c.FullBatches) {
@@ -185,6 +186,17 @@ func (c *cursor) catchUp() (err error) {
 	return nil
 }
 
+// yieldsWell returns the most lanes whose elements, of a size, are still in the cache when a loop over Values comes to them.
+func (c *cursor) yieldsWell(size int) int {
+	const workerBytes = 256 << 10
+	if r := c.run; r.Yield != nil && r.Tile == 0 && !r.WholeBlocks && !c.FullBatches && r.Target.Memory() == nil && slices.ContainsFunc(c.Stores, isConsumed) {
+		return max(r.Host.Workers()*workerBytes/size, 1) * max(c.lastLanes/max(c.lastStored, 1), 1)
+	}
+	return math.MaxInt
+}
+
+func isConsumed(a *prim.Array) bool { return a.Consumed }
+
 // batch runs so many lanes, from the carries in to the carries out. If one fails, what came before it is kept.
 // After a fault it runs them again in Go loops, or unless fallBack returns ErrFault and changes nothing.
 func (c *cursor) batch(f *Form, lanes int, fallBack bool) (failed, err error) {
@@ -222,7 +234,7 @@ func (c *cursor) batch(f *Form, lanes int, fallBack bool) (failed, err error) {
 	if err := launchPass(r, &part, fallBack); err != nil {
 		return nil, c.restate(err)
 	}
-	c.lastStored = 0
+	c.lastLanes, c.lastStored = lanes, 0
 	for i, tail := range part.Stores {
 		stored := r.arrays[tail]
 		if tail.Into.Guessed && !stored.direct {

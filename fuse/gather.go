@@ -6,7 +6,7 @@ import "github.com/rangefuse/rangefuse/internal/prim"
 func gather(p *planner, v, at, guard *prim.Node, repeats bool) *prim.Node {
 	if v.Op == prim.Rank {
 		return at
-	} else if !v.Indexable() {
+	} else if !v.Indexable() && (!v.Shiftable() || !at.IsShift() || guard != nil) {
 		v = p.Stored(v, p.Stage.Name+" reads out of order what only a scan can find")
 	}
 	m := indexMapping{p, p.Stage, at, guard, repeats, map[*prim.Node]*prim.Node{}}
@@ -67,6 +67,8 @@ func (m indexMapping) copy(v *prim.Node) *prim.Node {
 		return m.Calc(v.Calc, args[0], args[1])
 	case prim.Select:
 		return m.Select(args[0], args[1], args[2])
+	case prim.Window:
+		return m.Window(v.Func, args[0], append(args, nil)[1], v.Width)
 	case prim.Load:
 		return m.Load(v.Array, args[0], guard)
 	case prim.View:

@@ -42,7 +42,7 @@ func (p *planner) Slice(d *prim.Domain, s index.Slice, limit *prim.Node, of ...*
 	case unlimited && s.Start == 0 && s.Step == 1:
 		return p.narrowing(d)
 
-	case p.Naive || all((*prim.Node).Indexable):
+	case p.Naive || all((*prim.Node).Indexable) || s.Step == 1 && all((*prim.Node).Shiftable):
 		fire(p, indexMap)
 		lanes := p.Lanes(p.SlicedLength(p.Length(d), s.Start, s.Step, p.count(s, limit)))
 		at := p.Add(p.Mul(p.Rank(lanes), p.Lit(s.Step)), p.offset(s.Start))

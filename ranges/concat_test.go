@@ -157,3 +157,15 @@ func TestAConcatThatIsDoneWithDoesNotHoldAStream(t *testing.T) {
 	}
 	expect(t, w, ranges.Lines(ranges.Text(text)).Concat(ranges.Lines(ranges.Text("x"))).Count(), lines+1)
 }
+
+func TestManySlicesInTurn(t *testing.T) {
+	xs := tabulate(30_000, func(i int) int { return i })
+	parts := mapped(slices.Collect(slices.Chunk(xs, 2900)), ranges.From[[]int])
+	eachWay(t, func(t *testing.T, w way) {
+		all := parts[0].Concat(parts[1:]...)
+		expectAll(t, w, all, xs...)
+		expectAll(t, w, all.Drop(2899).Take(2), 2899, 2900)
+		expectAll(t, w, all.Reverse().Take(2), 29_999, 29_998)
+		expectValues(t, w, all, xs, nil)
+	})
+}

@@ -95,7 +95,7 @@ func (g Groups[T]) FilterEach(keep func(T) bool) Groups[T] {
 
 // TransformEach is [Transform] within each group.
 func TransformEach[T, U any](g Groups[T], f func(T) U) Groups[U] {
-	return Groups[U]{adaptors.TransformEach(prim.Called("TransformEach"), groupsOf(g), prim.Func1(f))}
+	return Groups[U]{adaptors.TransformEach(prim.Called("TransformEach"), groupsOf(g), f)}
 }
 
 // ZipEach replaces each element of group i with f of it and element i of

@@ -62,7 +62,9 @@ func TestAStreamThatReadsAMapMayEndInATable(t *testing.T) {
 	counts := func() ranges.Range[ranges.Pair[int, int]] {
 		return ranges.CountBy(ranges.Strings(ranges.Lines(ranges.FromReader(strings.NewReader(strings.Join(lines, "\n"))))), kindOf)
 	}
-	eachWay(t, func(t *testing.T, w way) { expectAll(t, w, counts(), reducedByKey(mapped(lines, kindOf), one, ranges.Add)...) })
+	eachWay(t, func(t *testing.T, w way) {
+		expectAll(t, w, counts(), reducedByKey(mapped(lines, kindOf), one, ranges.Add)...)
+	})
 	needLifting(t)
 	if plan, err := counts().Collect().Plan(); err != nil || plan.Passes[0].Source() == "" {
 		t.Errorf("got %v and\n%v", err, plan)

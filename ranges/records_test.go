@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -204,4 +205,27 @@ func TestGeneratedCodeReadsRecordsWhileTheCollectorRuns(t *testing.T) {
 	})
 	want := tabulate(5000, func(i int) string { return fmt.Sprint(10*i + 7) })
 	expect(t, way{"2 workers", on(cpu.Device{Workers: 2})}, fresh.Filter(func(s string) bool { return s[len(s)-1] == '7' }).Collect(), want)
+}
+
+func TestAFuncThatReadsMuchOfALargeElementIsCalled(t *testing.T) {
+	type row struct {
+		name  string
+		cells [40]int
+	}
+	rows := tabulate(3000, func(i int) row { return row{strconv.Itoa(i), [40]int{0: i % 17, 39: i * i % 101}} })
+	total := func(r row) (sum int) {
+		for _, cell := range r.cells {
+			sum += cell
+		}
+		return sum
+	}
+	byLast := func(a, b row) int { return a.cells[39] - b.cells[39] }
+	eachWay(t, func(t *testing.T, w way) {
+		expectAll(t, w, ranges.Transform(ranges.From(rows), total), mapped(rows, total)...)
+		expect(t, w, ranges.From(rows).MaxFunc(byLast), slices.MaxFunc(rows, byLast))
+	})
+	needLifting(t)
+	if plan, err := ranges.Sum(ranges.Transform(ranges.From(rows), total)).Plan(ranges.Strict()); err != nil || !strings.Contains(plan.String(), "a large element") {
+		t.Errorf("got %v and the plan %v", err, plan)
+	}
 }

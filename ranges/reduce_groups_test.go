@@ -1,8 +1,13 @@
 package ranges_test
 
 import (
+	"bytes"
+	"errors"
 	"math/rand/v2"
 	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rangefuse/rangefuse/ranges"
@@ -59,4 +64,57 @@ func TestCopiesOfManyElementsAreTotalledInBoundedMemory(t *testing.T) {
 	copies := ranges.Expand(ranges.Iota(0, n), func(x int) int { return x % 3 }, func(_, i int) int { return i + 1 })
 	expect(t, limited(8<<20), ranges.Sum(copies), n/3*4)
 	expect(t, limited(8<<20), ranges.Max(copies.Filter(isEven).Scan(ranges.Add)), n/3*2)
+}
+
+func TestAFoldOfEachPieceOfALine(t *testing.T) {
+	lines := tabulate(orIfShort(3000, 300), func(i int) string {
+		return strings.Join(tabulate(1+i%7, func(j int) string { return []string{strconv.Itoa(i * j), "", "1_0", "-4"}[(i+j)%4] }), ",")
+	})
+	var refused atomic.Int64
+	number := func(field []byte) int {
+		n, err := strconv.Atoi(string(field))
+		if err != nil {
+			refused.Add(1)
+		}
+		return n
+	}
+	digest, isLong := func(a, b int) int { return 31*a + b }, func(field []byte) bool { return len(field) > 2 }
+	var digests, long, checksums []int
+	for i, line := range lines {
+		digests, long = append(digests, 5), append(long, 0)
+		for field := range bytes.SplitSeq([]byte(line), []byte(",")) {
+			if digests[i] = digest(digests[i], number(field)); isLong(field) {
+				long[i]++
+			}
+		}
+		if len(line) > 9 {
+			checksums = append(checksums, 0)
+			for _, c := range []byte(line) {
+				checksums[len(checksums)-1] += int(c)
+			}
+		}
+	}
+	once, text := refused.Swap(0), strings.Join(lines, "\r\n")
+	expectAll(t, way{}, ranges.TransformEach(ranges.SplitEach(ranges.Lines(ranges.Text(text)), ','), number).Reduce(5, digest), digests...)
+	if refused.Load() != once {
+		t.Errorf("the func had its effect %d times, want %d", refused.Load(), once)
+	}
+	eachWay(t, func(t *testing.T, w way) {
+		for _, source := range sourcesOfText[:2] {
+			all := func() ranges.Groups[byte] { return ranges.Lines(source(0, text)) }
+			expectAll(t, w, ranges.TransformEach(ranges.SplitEach(all(), ','), number).Reduce(5, digest), digests...)
+			expectAll(t, w, ranges.SplitEach(all(), ',').FilterEach(isLong).Sizes(), long...)
+			codes := func() ranges.Groups[int] {
+				return ranges.TransformEach(all().Filter(func(line []byte) bool { return len(line) > 9 }), func(c byte) int { return int(c) })
+			}
+			expectAll(t, w, codes().Reduce1(ranges.Add), checksums...)
+			expectAll(t, w, ranges.TransformGroups(codes().Scan(ranges.Add), func(sums []int) int { return sums[len(sums)-1] }), checksums...)
+			expectError(t, w, ranges.TransformEach(all().DropEach(3), func(c byte) int { return int(c) }).Reduce1(ranges.Add).Collect(), ranges.ErrEmpty)
+
+			first := ranges.TransformEach(ranges.SplitEach(all(), ','), func(field []byte) byte { return field[0] }).Reduce1(ranges.Larger)
+			if panicked, _ := errors.AsType[*ranges.PanicError](errorOf(t, w, first.Collect(), nil)); panicked == nil || panicked.Stage != "TransformEach" || panicked.Index != -1 {
+				t.Errorf("got %#v, want a panic of TransformEach", panicked)
+			}
+		}
+	})
 }

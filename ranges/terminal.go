@@ -168,9 +168,10 @@ func values[T any](ctx context.Context, opts []Option, terminal *adaptors.Query)
 	q := newQuery(terminal)
 	return func(yield func(T, error) bool) {
 		err := q.yield(ctx, opts, func(data unsafe.Pointer, n int) error {
+			mayEnd := ctx.Done() != nil
 			for i := range n {
-				if err := ctx.Err(); err != nil {
-					return err
+				if mayEnd && ctx.Err() != nil {
+					return ctx.Err()
 				}
 				if !yield(*prim.Element[T](data, i), nil) {
 					return errBreak

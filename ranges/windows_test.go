@@ -120,3 +120,45 @@ func TestPromise3FloatsOfWindowsDoNotDependOnWorkersOrReads(t *testing.T) {
 		expectAll(t, way{}, ranges.FromSeq(slices.Values(xs)).Slide(300).Reduce1(op), want...)
 	}
 }
+
+func TestWindowsShiftWithoutBeingStored(t *testing.T) {
+	type ints = ranges.Range[int]
+	xs := tabulate(orIfShort(9000, 3000), func(i int) int { return i * i % 1009 })
+	sums := func(xs []int, width int) []int {
+		return tabulate(len(xs)-width+1, func(i int) (sum int) {
+			for _, x := range xs[i : i+width] {
+				sum += x
+			}
+			return sum
+		})
+	}
+	fast, slow := sums(xs, 50), sums(xs, 200)
+	less := func(a, b int) int { return a - b }
+	cases := []struct {
+		of   func(ints) ints
+		want []int
+	}{
+		{func(r ints) ints { return r.Slide(200).Drop(7).Take(2100).Reduce1(ranges.Add) }, slow[7:2107]},
+		{func(r ints) ints { return r.Slide(50).Reduce1(ranges.Add).Drop(150) }, fast[150:]},
+		{func(r ints) ints { return r.Slide(50).Stride(70).Reduce1(ranges.Add) }, tabulate((len(fast)+69)/70, func(i int) int { return fast[70*i] })},
+		{func(r ints) ints { return r.Slide(20).Reduce1(ranges.Add).Slide(20).Reduce(0, ranges.Add) }, sums(sums(xs, 20), 20)},
+		{func(r ints) ints {
+			return ranges.ZipTransform(r.Slide(50).Reduce(0, ranges.Add).Drop(150), r.Slide(200).Reduce1(ranges.Add), less)
+		}, tabulate(len(slow), func(i int) int { return fast[i+150] - slow[i] })},
+		{func(r ints) ints {
+			return ranges.ZipTransform(r.Slide(50).Reduce1(ranges.Add), r.Slide(200).Reduce1(ranges.Add), less)
+		},
+			tabulate(len(slow), func(i int) int { return fast[i] - slow[i] })},
+		{func(r ints) ints { return ranges.ZipTransform(r.Drop(199), r.Slide(200).Reduce1(ranges.Add), less) },
+			tabulate(len(slow), func(i int) int { return xs[i+199] - slow[i] })},
+	}
+	eachWay(t, func(t *testing.T, w way) {
+		for i, c := range cases {
+			expectAll(t, w, c.of(ranges.From(xs)), c.want...)
+			expectAll(t, w, c.of(ranges.FromSeq(slices.Values(xs))), c.want...)
+			if plan, err := c.of(ranges.From(xs)).Collect().Plan(w.opts...); w.name == "cpu" && lifts && (err != nil || len(plan.Passes) != 1) {
+				t.Errorf("case %d: got %v and %v, want one pass", i, err, plan)
+			}
+		}
+	})
+}

@@ -100,15 +100,19 @@ func (g *Graph) Numbered(index *Node, build func() *Node) *Node {
 // inherit works out what follows from n's inputs.
 func inherit(n *Node) {
 	n.Checks, n.reach = n.Func != nil && n.Func.Checks || n.Array != nil && n.Array.checks(), 0
+	n.inOrder = false
 	for _, in := range n.Inputs() {
 		n.Checks = n.Checks || in.Checks
-		n.reach = max(n.reach, in.reach)
+		n.reach, n.inOrder = max(n.reach, in.reach), n.inOrder || in.inOrder
 		n.Weight = min(n.Weight+in.Weight, math.MaxInt32/2)
 	}
 	switch n.Op {
 	case Prev:
 		n.reach++
-	case Prefix, Row, Window:
+		n.inOrder = n.reach >= unreachable
+	case Prefix, Row:
+		n.reach, n.inOrder = unreachable, true
+	case Window:
 		n.reach = unreachable
 	}
 }

@@ -94,6 +94,8 @@ type Node struct {
 
 	// reach is how many Prevs deep the node looks, or unreachable if it needs a carry.
 	reach int
+
+	inOrder bool // it needs more than the lanes after its own and the one before
 }
 
 const unreachable = 2
@@ -101,6 +103,17 @@ const unreachable = 2
 // Indexable reports whether n can be computed at any position without the
 // lanes before it, as a source or a map of one can, and a filter or scan can't.
 func (n *Node) Indexable() bool { return n.Domain.Kind == Root && n.reach < unreachable }
+
+// Shiftable reports whether n can be computed from any position on, as what is indexable and a window of that can.
+func (n *Node) Shiftable() bool { return n.Domain.Kind == Root && !n.inOrder }
+
+// IsShift reports whether n is the rank of a Root, plus what is the same on all lanes.
+func (n *Node) IsShift() bool {
+	if n.Op == Calc && n.Calc == ir.Add && n.Args[1].Domain == nil {
+		n = n.Args[0]
+	}
+	return n.Op == Rank && n.Domain.Kind == Root
+}
 
 // InMemory returns the array whose elements from offset on n merely reads, if there is one.
 func (n *Node) InMemory() (a *Array, offset *Node) {
