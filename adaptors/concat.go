@@ -105,13 +105,8 @@ func slicesInTurn(b *builder, parts []*Groups, tooLong error) groups {
 		all = append(all, g.slices(drop(0)))
 	}
 	whole := concat(b, all, tooLong)
-	copies := b.making(copying(elem), groups{slices: func(index.Slice) *prim.Node { return whole }})
-	return groups{size: b.Map(prim.Length(whole.Type), nil, whole), slices: func(part index.Slice) *prim.Node {
-		if part == drop(0) {
-			return whole
-		}
-		return copies(part)
-	}}
+	wholes := func(_ index.Slice, kept ...prim.Selection) *prim.Node { return picked(whole, kept) }
+	return b.made(copying(elem), groups{size: b.Map(prim.Length(whole.Type), nil, whole), slices: wholes})
 }
 
 // groupsInTurn lays out the elements of any groups anew.

@@ -14,8 +14,12 @@ type groups struct {
 	sparse         bool // much of x may be in none
 	overlap        bool // an element may be in several
 
-	// slices, if set, stands for x and start. It returns a part of each group as a slice.
-	slices func(part index.Slice) *prim.Node
+	// slices, if set, stands for x and start. It makes a part of each group as a slice, on just the lanes that are kept, by each selection in turn.
+	slices func(part index.Slice, kept ...prim.Selection) *prim.Node
+
+	// filtered, if set, are the slices that a filter's func was given. If that is lifted they last only for a tile.
+	filtered *prim.Node
+	lent     bool
 
 	records *records // if set, those slices are their fields
 
@@ -89,8 +93,12 @@ func (b *builder) delimited(x *prim.Node, m marks) groups {
 // keeping returns some of the groups, among which are all that have elements.
 func (g groups) keeping(some prim.Selection) groups {
 	if slices := g.slices; slices != nil {
-		g.slices, g.size = func(part index.Slice) *prim.Node { return some.Pick(slices(part)) }, some.Pick(g.size)
-		g.records = g.records.keeping(some)
+		g.slices = func(part index.Slice, later ...prim.Selection) *prim.Node {
+			return slices(part, append([]prim.Selection{some}, later...)...)
+		}
+		if g.size, g.records = some.Pick(g.size), g.records.keeping(some); g.filtered != nil {
+			g.filtered = some.Pick(g.filtered)
+		}
 		return g
 	}
 	if windows := g.windows; windows != nil {
@@ -180,7 +188,9 @@ func (b *builder) view(g groups, f *prim.Func, view *prim.Type) *prim.Node {
 			return v
 		}
 	}
-	if g.slices != nil {
+	if g.filtered != nil && g.lent == b.Lifts(f) && !f.Out.Mutable {
+		return b.Map(f, nil, g.filtered)
+	} else if g.slices != nil {
 		return b.Map(f, nil, g.slices(drop(0)))
 	}
 	spans := prim.Spans{Elements: g.x, Start: g.start, Size: g.size}

@@ -46,7 +46,8 @@ func sliceEach(call prim.Call, in *Groups, n int, part index.Slice) *Groups {
 			g.size = b.Min(g.size, b.Int(part.Count))
 		}
 		if whole := g.slices; whole != nil {
-			g.slices, g.records = func(then index.Slice) *prim.Node { return whole(part.Then(then)) }, nil
+			g.slices = func(then index.Slice, kept ...prim.Selection) *prim.Node { return whole(part.Then(then), kept...) }
+			g.records, g.filtered = nil, nil
 		} else if part.Start > 0 {
 			g.start = b.Add(g.start, b.Calc(ir.MaxS, dropped, b.Lit(0))) // which only tells its bounds
 		}

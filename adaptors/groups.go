@@ -37,6 +37,10 @@ func FilterGroups(call prim.Call, in *Groups, keep *prim.Func) *Groups {
 	keep.Groups = !in.slices
 	return newStage(call, prim.Discovered, in.stage).calling(keep).dropping().changes(in, func(b *builder, eachElement bool) groups {
 		g := b.groupsOrSlices(in, eachElement && in.lines == nil) // whose CRs would have to go first
-		return g.dropping(b.Filter(b.view(g, keep, in.elem.Slice())))
+		kept := b.view(g, keep, in.elem.Slice())
+		if g.slices != nil && kept.Func == keep {
+			g.filtered, g.lent = kept.Args[0], b.Lifts(keep)
+		}
+		return g.dropping(b.Filter(kept))
 	})
 }

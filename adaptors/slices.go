@@ -43,23 +43,29 @@ func (b *builder) made(r recipe, g groups) groups {
 }
 
 // making returns their slices.
-func (b *builder) making(r recipe, g groups) func(part index.Slice) *prim.Node {
+func (b *builder) making(r recipe, g groups) func(index.Slice, ...prim.Selection) *prim.Node {
 	if g.slices == nil {
 		a, _ := g.x.Unclosed().InMemory()
 		r.views = r.views && (b.Streaming || a != nil && a.Source != nil && a.Source.Frozen)
 	}
-	stage, parts := b.Stage, map[index.Slice]*prim.Node{}
-	return func(part index.Slice) *prim.Node {
+	stage, parts := b.Stage, map[index.Slice]*prim.Func{}
+	return func(part index.Slice, kept ...prim.Selection) *prim.Node {
+		defer b.enterAgain(stage)()
 		if parts[part] == nil {
-			defer b.enterAgain(stage)()
-			if f := r.asFunc(part); g.slices != nil {
-				parts[part] = b.Map(f, nil, g.slices(drop(0)))
-			} else {
-				parts[part] = b.MapGroups(f, r.source.Slice(), prim.Spans{Elements: g.x, Start: g.start, Size: g.size})
-			}
+			parts[part] = r.asFunc(part)
 		}
-		return parts[part]
+		if g.slices != nil {
+			return b.Map(parts[part], nil, g.slices(drop(0), kept...))
+		}
+		return b.MapGroups(parts[part], r.source.Slice(), prim.Spans{Elements: g.x, Start: picked(g.start, kept), Size: picked(g.size, kept)})
 	}
+}
+
+func picked(v *prim.Node, selections []prim.Selection) *prim.Node {
+	for _, some := range selections {
+		v = some.Pick(v)
+	}
+	return v
 }
 
 // asFunc returns the func that makes a part of each group, with no stride. If r views, its Map first copies what it is given.

@@ -91,6 +91,16 @@ func TestAFewKeptLinesDoNotKeepTheRest(t *testing.T) {
 	}
 }
 
+func TestAFewKeptRecordsDoNotKeepTheRest(t *testing.T) {
+	text := ranges.Text(strings.Repeat("kept,b,c\n"+strings.Repeat("dropped,b,c\n", 99), 2000))
+	records := ranges.CSV(text, ',').Filter(func(fields []string) bool { return fields[0] == "kept" })
+	pieces := ranges.SplitEach(ranges.Lines(text), ',').Filter(func(fields [][]byte) bool { return len(fields[0]) == 4 })
+	keptAlive(t, records.Collect()) // whose code stays
+	if ofRecords, ofPieces := keptAlive(t, records.Collect()), keptAlive(t, pieces.Collect()); max(ofRecords, ofPieces) > 1<<20 {
+		t.Errorf("2,000 short records keep %d bytes alive, and as pieces %d", ofRecords, ofPieces)
+	}
+}
+
 // A result's room follows its rate so far, so these leave it far short.
 func TestAResultMayComeAllAtTheEnd(t *testing.T) {
 	const n = 60_000
