@@ -29,7 +29,7 @@ type Row struct {
 }
 
 // Rows has every row.
-var Rows = slices.Concat(cliffs, logs, tables, prose, genes, records, groups, joins, sorts, series, exports, fleet, oncall, editing, ledger,
+var Rows = slices.Concat(cliffs, compositions, logs, tables, prose, genes, records, groups, joins, sorts, series, exports, fleet, oncall, editing, ledger,
 	hospital, energy, builds, telecoms, audits, spreadsheets, markets, publishing)
 
 // Ways give results that have the same Checksum. Each run of the pipeline builds it anew.
