@@ -41,7 +41,11 @@ func (b *builder) enterAgain(s *prim.Stage) (leave func()) {
 func (b *builder) elements(r *Range) *prim.Node {
 	if b.ranges[r] == nil {
 		defer b.enter(r.stage)()
-		b.ranges[r] = b.Finish(r.lower(b))
+		if known := b.Known(); known != nil {
+			b.ranges[r] = source(b, r.elem, known)
+		} else {
+			b.ranges[r] = b.Finish(r.lower(b))
+		}
 		b.Yield(b.ranges[r])
 	}
 	return b.ranges[r]

@@ -34,13 +34,17 @@ func hashJoin(call prim.Call, left, right *Range, leftKey, rightKey, pair *prim.
 		y := b.elements(right)
 		keys := index(b, standIn(b.Map(rightKey, nil, y)))
 		x := b.elements(left)
-		number := keys.find(standIn(b.Map(leftKey, nil, x)))
+		find := func(x *prim.Node) *prim.Node { return keys.find(standIn(b.Map(leftKey, nil, x))) }
 		var lanes prim.Selection
 		var at *prim.Node
-		if b.Guess(b.Eq(keys.distinct, keys.all), repeats, &right.Stage, rightKey) { // then a key's number is its position
+		if kept := b.Guess(b.Eq(keys.distinct, keys.all), repeats, &right.Stage, y, rightKey); kept != nil { // then a key's number is its position
+			number := find(x)
 			lanes = b.Filter(b.Or(b.Less(b.Lit(-1), number), b.Bool(outer)))
-			at = lanes.Pick(number)
+			y, at = kept, lanes.Pick(number)
 		} else {
+			x, _ = b.indexed(x)
+			number := b.Stored(find(x), b.Stage.Name+" keeps each element's key for its matches")
+			x = b.Gather(x, b.Rank(number.Domain), nil)
 			lanes, at = matching(b, keys.numbers(), b.Add(keys.distinct, b.Lit(1)), number, outer, s.tooLong())
 		}
 		var found *prim.Node
@@ -71,8 +75,8 @@ func matching(b *builder, numbers, keys, number *prim.Node, outer bool, tooLong 
 
 	found, otherwise := b.Less(b.Lit(-1), number), b.Bit(b.Bool(outer))
 	lanes, i := b.Expand(b.Select(found, b.Gather(counts, number, found), otherwise), tooLong)
-	start := b.Select(found, b.Gather(starts, number, found), b.Lit(-1))
-	start = b.Gather(b.Stored(start, b.Stage.Name+" keeps where each element's matches are"), lanes.Pick(b.Rank(start.Domain)), nil)
-	found = b.Less(b.Lit(-1), start)
+	number = lanes.Pick(number)
+	found = b.Less(b.Lit(-1), number)
+	start := b.Gather(starts, number, found)
 	return lanes, b.Select(found, b.Gather(byKey, b.Add(start, i), found), b.Lit(-1))
 }

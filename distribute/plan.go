@@ -17,7 +17,6 @@ package distribute
 import (
 	"errors"
 	"slices"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -108,15 +107,6 @@ type Plan struct {
 	Operators map[*prim.Func]*Operator   // those of Sinks that may be regrouped, or have code
 	Rules     map[*prim.Stage][]Rule     // those that fired at each stage
 }
-
-// A Guess is a uniform that a plan takes to hold. Only the passes that find it run until it is known to.
-type Guess struct {
-	Holds *prim.Node
-	Wrong *atomic.Bool
-}
-
-// ErrWrongGuess says that a run has set a Guess's Wrong, and has had no other effect.
-var ErrWrongGuess = errors.New("a plan has guessed wrong")
 
 // Terminal returns the last stage.
 func (p *Plan) Terminal() *prim.Stage { return p.Stages[len(p.Stages)-1] }

@@ -74,7 +74,7 @@ func (m *Meter) round(r *run) span {
 	before, known := m.taken, true
 	m.taken, m.total, m.started = 0, 0, true
 	for _, s := range r.Stages {
-		if len(s.Inputs) == 0 {
+		if len(s.Inputs) == 0 && r.Yields[s] != nil {
 			taken, total := elementsOf(r, s)
 			m.taken += min(taken, math.MaxInt-m.taken)
 			m.total, known = m.total+min(total, math.MaxInt-max(m.total, 0)), known && total >= 0

@@ -74,7 +74,7 @@ func lend(l *launch) {
 
 // firstNeeded returns the least position in a that is still of use.
 func firstNeeded(r *run, a *prim.Array) int {
-	if a.Result || !r.Streams {
+	if a.Result || !r.Streams || r.keeps(a) {
 		return 0
 	}
 	first, w := math.MaxInt, watermarks{run: r}

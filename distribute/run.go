@@ -33,6 +33,9 @@ type Job struct {
 	// Yield is handed the elements of an array that is Consumed. Its error ends the run.
 	Yield func(data unsafe.Pointer, n int) error
 
+	// Known has the elements of stages that a run found before it guessed wrong, for the plans that follow.
+	Known map[*prim.Stage]*prim.Place
+
 	streams  map[*prim.Place]array
 	standIns map[*prim.Place]unsafe.Pointer
 }
@@ -208,14 +211,14 @@ func (r *run) cursorOf(a *prim.Array) *cursor {
 	return r.makers[a]
 }
 
-// isRead reports whether a pass that reads a has yet to finish.
+// isRead reports whether a pass that reads a has yet to finish, or another plan may need it.
 func (r *run) isRead(a *prim.Array) bool {
 	for i := range slices.Backward(r.cursors) {
 		if c := &r.cursors[i]; !c.finished && slices.Contains(c.Reads, a) {
 			return true
 		}
 	}
-	return false
+	return r.keeps(a)
 }
 
 // largest returns how many elements of a size make a full block or batch.

@@ -176,17 +176,3 @@ func feedArrays(l *launch, a *prim.Algorithm, n int) error {
 	}
 	return l.arrays[a.Out[0]].err
 }
-
-// guessed returns the cutoff of a Guess that isn't settled yet, or else the error of one that is wrong.
-func (r *run) guessed() (cutoff, error) {
-	for _, g := range r.Guesses {
-		switch v := r.now(g.Holds); {
-		case v.awaits != nil:
-			return v.cutoff, nil
-		case v.err != nil || v.int == 0:
-			g.Wrong.Store(true)
-			return cutoff{}, ErrWrongGuess
-		}
-	}
-	return cutoff{}, nil
-}

@@ -33,7 +33,7 @@ func NewReplanner(ctx context.Context, q prim.Query, s distribute.Settings) (_ R
 	}
 	n := &notes{
 		storeStage: map[*prim.Stage]string{}, storeFunc: map[*prim.Func]string{},
-		unfused: map[*prim.Stage]bool{}, projections: map[*prim.Func]projection{},
+		unfused: map[*prim.Stage]bool{}, projections: map[*prim.Func]projection{}, known: q.Known,
 		streams:   !s.Buffered && slices.ContainsFunc(stages, func(s *prim.Stage) bool { return s.Streams }),
 		groupings: groupings{l, map[*prim.Func]distribute.Grouping{}},
 	}
@@ -104,14 +104,15 @@ func round(p *planner, q prim.Query) (*distribute.Plan, error) {
 
 // notes are what one round of planning tells the next.
 type notes struct {
-	storeStage  map[*prim.Stage]string // its output goes to memory, and why
-	storeFunc   map[*prim.Func]string  // its results do
-	unfused     map[*prim.Stage]bool   // its pass is too busy for an Expand, a Row or a Sink
-	fallback    bool                   // Go loops must be able to run every pass
-	streams     bool                   // the passes run in batches, on demand
-	speculates  bool                   // and some may stall at a lane that isn't needed yet
-	storesViews bool                   // a device stores where its groups lie, since Go must make strings of them
-	thrifty     bool                   // expressions have been copied so often that they are better stored
+	storeStage  map[*prim.Stage]string      // its output goes to memory, and why
+	storeFunc   map[*prim.Func]string       // its results do
+	unfused     map[*prim.Stage]bool        // its pass is too busy for an Expand, a Row or a Sink
+	fallback    bool                        // Go loops must be able to run every pass
+	streams     bool                        // the passes run in batches, on demand
+	speculates  bool                        // and some may stall at a lane that isn't needed yet
+	storesViews bool                        // a device stores where its groups lie, since Go must make strings of them
+	known       map[*prim.Stage]*prim.Place // as in the query
+	thrifty     bool                        // expressions have been copied so often that they are better stored
 	groupings
 
 	projections map[*prim.Func]projection

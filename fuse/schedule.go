@@ -15,7 +15,7 @@ func schedule(plan *distribute.Plan) {
 	s := scheduler{plan: plan, levels: map[any]int{}, passes: map[slot]*distribute.Pass{}}
 	floor := 0
 	for _, g := range plan.Guesses {
-		floor = max(floor, s.node(g.Holds))
+		floor = max(floor, s.node(g.Holds), s.array(g.Kept))
 	}
 	s.floor = floor
 	for _, n := range plan.Results {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"github.com/rangefuse/rangefuse/distribute"
 	"github.com/rangefuse/rangefuse/internal/ir"
@@ -83,17 +82,6 @@ func describeOperator(p *planner, plan *distribute.Plan, op *prim.Func) {
 		known.Params = f.params
 	}
 	plan.Operators[op] = known
-}
-
-// Guess implements prim.Planner.
-func (p *planner) Guess(holds *prim.Node, wrong *atomic.Bool, in *prim.Stage, f *prim.Func) bool {
-	onlyOnce := func(s *prim.Stage) bool { return s.Streams || slices.ContainsFunc(s.Funcs, p.hasEffects) }
-	if wrong.Load() || p.Naive || p.Settings.Sharded || p.hasEffects(f) || slices.ContainsFunc(in.Upstream(), onlyOnce) {
-		return false
-	}
-	fire(p, oneMatch)
-	p.guesses = append(p.guesses, distribute.Guess{Holds: holds, Wrong: wrong})
-	return true
 }
 
 // Wanted implements prim.Planner.

@@ -59,7 +59,7 @@ func (q *query) produce(ctx context.Context, settings distribute.Settings, job *
 func (q *query) measure(ctx context.Context, settings distribute.Settings, job *distribute.Job, best *Measurement, trace *explain.Trace) (outcome any, plan *distribute.Plan, err error) {
 	defer job.KeepResults()
 	start := time.Now()
-	if plan, err = q.plan(ctx, settings); err != nil {
+	if plan, err = q.plan(ctx, settings, nil); err != nil {
 		return nil, nil, err
 	}
 	compile := time.Since(start)

@@ -69,7 +69,7 @@ func (q *query) describe(opts []Option) (*fuse.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, err := q.plan(context.Background(), settings)
+	plan, err := q.plan(context.Background(), settings, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (q *query) trace(ctx context.Context, opts []Option) (*Trace, error) {
 func (q *query) otherWay(settings distribute.Settings) func() *explain.Plan {
 	settings.Naive = !settings.Naive
 	return func() *explain.Plan {
-		plan, err := q.plan(context.Background(), settings)
+		plan, err := q.plan(context.Background(), settings, nil)
 		if err != nil {
 			return nil
 		}
@@ -103,11 +103,12 @@ func (q *query) otherWay(settings distribute.Settings) func() *explain.Plan {
 	}
 }
 
-func (q *query) plan(ctx context.Context, settings distribute.Settings) (*distribute.Plan, error) {
+func (q *query) plan(ctx context.Context, settings distribute.Settings, known map[*prim.Stage]*prim.Place) (*distribute.Plan, error) {
 	primitives, err := q.primitives()
 	if err != nil {
 		return nil, err
 	}
+	primitives.Known = known
 	return fuse.Passes(ctx, primitives, settings)
 }
 
@@ -158,15 +159,19 @@ func (q *query) execute(ctx context.Context, settings distribute.Settings, job *
 		if errors.Is(err, distribute.ErrStale) { // whereas no guess is made twice
 			tries++
 		}
-		if plan, err = q.plan(ctx, settings); err != nil {
+		if plan, err = q.plan(ctx, settings, job.Known); err != nil {
 			return nil, nil, err
 		}
-		q.latest.Store(plan)
+		if job.Known == nil {
+			q.latest.Store(plan)
+		} else {
+			q.latest.Store(nil)
+		}
 		results, err = distribute.Run(ctx, plan, job)
 	}
 	if errors.Is(err, distribute.ErrFault) { // every func is lifted, so none can tell that it runs twice
 		settings.LoopsOnly = true
-		if plan, err = q.plan(ctx, settings); err == nil {
+		if plan, err = q.plan(ctx, settings, job.Known); err == nil {
 			results, err = distribute.Run(ctx, plan, job)
 		}
 	}

@@ -2,12 +2,15 @@ package ranges_test
 
 import (
 	"errors"
+	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/iotest"
 
 	"github.com/rangefuse/rangefuse/ranges"
 )
@@ -196,4 +199,49 @@ func TestATakeOfMatchesOrOfGroupsCutsNoSortShort(t *testing.T) {
 		expectAll(t, w, ranges.GroupBy(ranges.Iota(0, 40), fifth).Take(3).Sizes(), 8, 8, 8)
 		expectAll(t, w, ranges.GroupByKey(ranges.Iota(0, 40), fifth).Take(3).Sizes(), 8, 8, 8)
 	})
+}
+
+func TestASecondRangeThatCanBeHadOnlyOnce(t *testing.T) {
+	type ints = ranges.Range[int]
+	broken, xs := errors.New("broken"), tabulate(2000, func(i int) int { return i % 700 })
+	itself := func(x int) int { return x }
+	matched := func(left, right ints) ints {
+		return ranges.Transform(ranges.InnerJoin(left, right, itself, itself), func(p ranges.Pair[int, int]) int { return p.Second })
+	}
+	loop := func(left, right []int) (both []int) {
+		for _, x := range left {
+			both = append(both, slices.DeleteFunc(slices.Clone(right), func(y int) bool { return y != x })...)
+		}
+		return both
+	}
+	read := func(xs []int) ints {
+		return ranges.TryTransform(ranges.Strings(ranges.Lines(readerOf(strings.Join(mapped(xs, strconv.Itoa), "\n")))), strconv.Atoi)
+	}
+	unique, repeated := xs[100:700], xs[500:1300]
+	eachWay(t, func(t *testing.T, w way) {
+		for _, first := range [][]int{unique, repeated} {
+			expect(t, w, matched(read(xs), read(first)).Count(), len(loop(xs, first)))
+			for _, second := range [][]int{unique, repeated} {
+				expectAll(t, w, matched(matched(read(xs), read(first)), read(second)), loop(loop(xs, first), second)...)
+				expectAll(t, w, matched(read(xs), matched(read(first), read(second))), loop(xs, loop(first, second))...)
+			}
+			shared := read(first)
+			expectAll(t, w, matched(shared, shared), loop(first, first)...)
+
+			var calls atomic.Int64
+			q := matched(ranges.From(xs), ranges.From(first).Transform(func(y int) int { calls.Add(1); return y })).Collect()
+			for run := 1; run <= 2; run++ {
+				if expect(t, w, q, loop(xs, first)); calls.Load() != int64(run*len(first)) {
+					t.Errorf("after %d runs the func has had %d calls, want %d for each", run, calls.Load(), len(first))
+				}
+			}
+		}
+		failing := func() ints {
+			return ranges.Transform(ranges.FromReader(io.MultiReader(strings.NewReader("ab"), iotest.ErrReader(broken))), func(c byte) int { return int(c) })
+		}
+		expectError(t, w, matched(read(xs), failing()).Count(), broken)
+	})
+	if plan, err := ranges.Sum(matched(read(xs), read(unique))).Plan(); err != nil || len(plan.Passes) != 2 {
+		t.Errorf("got %v and %v, want a pass over each range", err, plan)
+	}
 }

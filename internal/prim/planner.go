@@ -10,6 +10,8 @@ import (
 type Query struct {
 	Terminal *Stage
 	Lower    func(Builder) (results []*Node) // may be called more than once
+
+	Known map[*Stage]*Place // the elements of stages that aren't to be computed again
 }
 
 // A Builder is what an adaptor is lowered with: a graph for the primitives
@@ -66,9 +68,12 @@ type Planner interface {
 	// those are the last. It returns 0 unless they are few enough for a Sink to keep, or InKernels for a filter to find.
 	Wanted() (k int, last bool)
 
-	// Guess reports whether the plan may take it that holds, a uniform which comes of the elements of
-	// in and of f. A run that finds otherwise sets wrong before it has any effect, and is planned again.
-	Guess(holds *Node, wrong *atomic.Bool, in *Stage, f *Func) bool
+	// Guess has the plan take it that holds, a uniform which comes of f and of the elements of in, and returns those as the plan
+	// must read them. A run that finds otherwise sets wrong, and is planned again. It returns nil if the plan may not guess.
+	Guess(holds *Node, wrong *atomic.Bool, in *Stage, elements *Node, f *Func) *Node
+
+	// Known returns the elements of the stage, if a run that guessed wrong has found them.
+	Known() *Place
 
 	// OnDevice reports whether the target is one.
 	OnDevice() bool
