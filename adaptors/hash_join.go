@@ -35,23 +35,22 @@ func hashJoin(call prim.Call, left, right *Range, leftKey, rightKey, pair *prim.
 		keys := index(b, standIn(b.Map(rightKey, nil, y)))
 		x := b.elements(left)
 		find := func(x *prim.Node) *prim.Node { return keys.find(standIn(b.Map(leftKey, nil, x))) }
-		var lanes prim.Selection
 		var at *prim.Node
 		if kept := b.Guess(b.Eq(keys.distinct, keys.all), repeats, &right.Stage, y, rightKey); kept != nil { // then a key's number is its position
 			number := find(x)
-			lanes = b.Filter(b.Or(b.Less(b.Lit(-1), number), b.Bool(outer)))
-			y, at = kept, lanes.Pick(number)
+			lanes := b.Filter(b.Or(b.Less(b.Lit(-1), number), b.Bool(outer)))
+			x, y, at = lanes.Pick(x), kept, lanes.Pick(number)
 		} else {
 			x, _ = b.indexed(x)
-			number := b.Stored(find(x), b.Stage.Name+" keeps each element's key for its matches")
-			x = b.Gather(x, b.Rank(number.Domain), nil)
-			lanes, at = matching(b, keys.numbers(), b.Add(keys.distinct, b.Lit(1)), number, outer, s.tooLong())
+			var owners *prim.Node
+			owners, at = matching(b, keys.numbers(), b.Add(keys.distinct, b.Lit(1)), find(x), outer, s.tooLong())
+			x = b.Gather(x, owners, nil)
 		}
 		var found *prim.Node
 		if outer {
 			found = b.Less(b.Lit(-1), at)
 		}
-		x, y = lanes.Pick(x), b.Gather(y, at, found)
+		y = b.Gather(y, at, found)
 		if byHash {
 			same := b.Map(tables.Verify(t.Type), found, b.Map(leftKey, nil, x), b.Map(rightKey, found, y))
 			verified := b.Checked(same).Domain
@@ -66,17 +65,20 @@ func hashJoin(call prim.Call, left, right *Range, leftKey, rightKey, pair *prim.
 	})
 }
 
-// matching gives each lane of number one for each of numbers that is equal to it, and returns where those are.
-// They are below keys. If outer, a number of -1 gets one lane too, whose position is -1.
-func matching(b *builder, numbers, keys, number *prim.Node, outer bool, tooLong error) (lanes prim.Selection, at *prim.Node) {
+// matching gives each lane of number one for each of numbers that is equal to it, and returns the positions of both.
+// They are below keys, and number isn't the last of those. If outer, a number of -1 gets one lane too, whose position is -1.
+func matching(b *builder, numbers, keys, number *prim.Node, outer bool, tooLong error) (owners, at *prim.Node) {
+	why := b.Stage.Name + " keeps where each element's matches are"
 	counts := binned(b, algorithms.Histogram[int](), numbers, keys)
-	starts := b.Sub(b.Prefix(plus, counts, nil, true), counts)
+	starts := b.Stored(b.Sub(b.Prefix(plus, counts, nil, true), counts), why)
 	byKey := sortedBy(b, algorithms.RadixOrder(reflect.Int), numbers, prim.Int)
 
-	found, otherwise := b.Less(b.Lit(-1), number), b.Bit(b.Bool(outer))
-	lanes, i := b.Expand(b.Select(found, b.Gather(counts, number, found), otherwise), tooLong)
-	number = lanes.Pick(number)
-	found = b.Less(b.Lit(-1), number)
-	start := b.Gather(starts, number, found)
-	return lanes, b.Select(found, b.Gather(byKey, b.Add(start, i), found), b.Lit(-1))
+	found := b.Less(b.Lit(-1), number)
+	start, end := b.Gather(starts, number, found), b.Gather(starts, b.Add(number, b.Lit(1)), found)
+	count := b.Stored(b.Select(found, b.Sub(end, start), b.Bit(b.Bool(outer))), why)
+	lanes, i := b.Expand(count, tooLong)
+	owners = lanes.Pick(b.Rank(count.Domain))
+	start = b.Gather(b.Stored(b.Select(found, start, b.Lit(-1)), why), owners, nil)
+	found = b.Less(b.Lit(-1), start)
+	return owners, b.Select(found, b.Gather(byKey, b.Add(start, i), found), b.Lit(-1))
 }

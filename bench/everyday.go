@@ -14,7 +14,7 @@ func compareEveryday(m *machine, names []string) error {
 		return errors.New("the suite everyday runs only on the CPU, and has no peer but the loop")
 	}
 	minRuns, minTime = 3, time.Second/10
-	inputs := everyday.NewInputs(16 << 20 / *shrink)
+	inputs := everyday.NewInputs(int(16 << 20 / *shrink))
 	lazily := func(result any) checksum { return func() uint64 { return everyday.Checksum(result) } }
 	return compare(m, each(everyday.Rows, func(row everyday.Row) workload {
 		return workload{name: row.Name, setUp: func(*machine) contest {

@@ -34,7 +34,7 @@ var (
 	prebuilt   = flag.String("prebuilt", "", "time the peers in this `folder`, which bench/peers/Makefile has built")
 	uneven     = flag.Bool("uneven", false, "with -gpu, make inputs neither aligned nor a whole number of tiles")
 	withPlans  = flag.Bool("plans", false, "print each row's whole plan after the table")
-	shrink     = flag.Int("shrink", 1, "make the inputs of the suites jobs and everyday so many times smaller, up to 1024")
+	shrink     = flag.Float64("shrink", 1, "make the inputs of the suites jobs and everyday so many times smaller: from 0.1, which is ten times larger, to 1024")
 	dataFolder = flag.String("data", filepath.Join(os.TempDir(), "rangefuse-jobs"), "keep the jobs' inputs, which take 1.8 GB, in this `folder`")
 	profile    = flag.String("cpuprofile", "", "write a profile for pprof to this `file`")
 	chartFile  = flag.String("chart", "", "draw the table in this SVG `file` too")
@@ -79,8 +79,8 @@ func run() (err error) {
 	if suites[*suite] == nil {
 		return fmt.Errorf("-suite is %q, want one of %v", *suite, slices.Sorted(maps.Keys(suites)))
 	}
-	if *shrink < 1 || *shrink > 1024 {
-		return fmt.Errorf("-shrink is %d, want from 1 to 1024", *shrink)
+	if !(0.1 <= *shrink && *shrink <= 1024) {
+		return fmt.Errorf("-shrink is %v, want from 0.1 to 1024", *shrink)
 	}
 	m := &machine{n: 1 << 26, target: cpu.Device{Workers: *workers, MaxISA: limit}}
 	m.name = fmt.Sprintf("%s, %d cores", cpuid.CPU.BrandName, runtime.GOMAXPROCS(0))

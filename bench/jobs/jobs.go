@@ -53,13 +53,13 @@ type Ways struct {
 
 // A Setting is where and how one job runs.
 type Setting struct {
-	Folder  string // keeps inputs between runs, so each Shrink needs its own
-	Shrink  int    // inputs are so many times smaller than in full; from 1 to 1024
+	Folder  string  // keeps inputs between runs, so each Shrink needs its own
+	Shrink  float64 // inputs are so many times smaller than usual; from 0.1 to 1024
 	Options []ranges.Option
 	Plan    *fuse.Plan // set by the pipeline's first run
 }
 
-func (in *Setting) rows(full int) int { return full / in.Shrink }
+func (in *Setting) rows(full int) int { return int(float64(full) / in.Shrink) }
 
 // A Digest is a few numbers that stand for a job's result.
 type Digest []float64
