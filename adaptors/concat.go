@@ -151,11 +151,12 @@ func concat(b *builder, parts []*prim.Node, tooLong error) *prim.Node {
 	const short, few = 1 << 10, 8
 	some := slices.DeleteFunc(slices.Clone(parts), func(v *prim.Node) bool { return isEmpty(b, v) })
 	known := slices.DeleteFunc(slices.Clone(some), func(v *prim.Node) bool { return !v.Indexable() || !hasKnownLength(b, v) })
-	costly := func(v *prim.Node) bool {
+	long := func(v *prim.Node) bool { return v.Domain.Bound > short }
+	computed := func(v *prim.Node) bool {
 		a, _ := v.InMemory()
-		return v.Domain.Bound > short && (a == nil || len(some) <= few)
+		return a == nil
 	}
-	if b.FusesOnCPU() && (len(some)-len(known) > 1 || len(some) > few) && !slices.ContainsFunc(known, costly) {
+	if b.FusesOnCPU() && (len(some)-len(known) > 1 && !slices.ContainsFunc(known, long) || len(some) > few && !slices.ContainsFunc(known, computed) && b.InBatches()) {
 		return b.Apply(prim.Algorithm{Method: kernel.Concat}, some, nil, some[0].Type)[0]
 	}
 	return chosen(b, parts, tooLong)

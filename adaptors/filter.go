@@ -4,7 +4,7 @@ import "github.com/rangefuse/rangefuse/internal/prim"
 
 // Filter keeps the elements for which keep holds, as std::views::filter does.
 func Filter(call prim.Call, in *Range, keep *prim.Func) *Range {
-	return newStage(call, prim.Discovered, in.stage).calling(keep).yields(in.elem, func(b *builder) *prim.Node {
+	return newStage(call, prim.Discovered, in.stage).calling(keep).selects(in, func(b *builder) *prim.Node {
 		x := b.elements(in)
 		return b.Filter(b.Map(keep, nil, x)).Pick(x)
 	})

@@ -36,10 +36,14 @@ func hashJoin(call prim.Call, left, right *Range, leftKey, rightKey, pair *prim.
 		x := b.elements(left)
 		find := func(x *prim.Node) *prim.Node { return keys.find(standIn(b.Map(leftKey, nil, x))) }
 		var at *prim.Node
-		if kept := b.Guess(b.Eq(keys.distinct, keys.all), repeats, &right.Stage, y, rightKey); kept != nil { // then a key's number is its position
+		unique := y
+		if right.keys != rightKey.Out || !t.IsPlain() || !b.FusesOnCPU() || !b.ReturnsFirst(rightKey) {
+			unique = b.Guess(b.Eq(keys.distinct, keys.all), repeats, &right.Stage, y, rightKey)
+		}
+		if unique != nil { // then a key's number is its position
 			number := find(x)
 			lanes := b.Filter(b.Or(b.Less(b.Lit(-1), number), b.Bool(outer)))
-			x, y, at = lanes.Pick(x), kept, lanes.Pick(number)
+			x, y, at = lanes.Pick(x), unique, lanes.Pick(number)
 		} else {
 			x, _ = b.indexed(x)
 			var owners *prim.Node

@@ -39,7 +39,7 @@ func Join(call prim.Call, in *Groups, between *prim.Place) *Range {
 // elements have to be in memory for that, or on their way there. Windows could come to far more than memory holds.
 func copiesWhole(b *builder, g groups) bool {
 	inMemory, _ := g.x.Unclosed().InMemory()
-	return b.FusesOnCPU() && !g.overlap && (inMemory != nil || !g.x.Unclosed().Indexable() || !g.sparse)
+	return b.FusesOnCPU() && !g.overlap && (inMemory != nil || !g.x.Unclosed().Indexable() || !g.sparse && !g.start.Indexable())
 }
 
 // written returns the bytes of each group of g between two strings. The pass that finds the groups copies them.

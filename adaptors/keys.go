@@ -22,7 +22,7 @@ func CountBy[K comparable](call prim.Call, in *Range, key, pair *prim.Func) *Ran
 
 // tallied yields pair of the two outputs of table, whose inputs are what the first two funcs make of each element.
 func tallied(call prim.Call, in *Range, table prim.Algorithm, pair *prim.Func, funcs ...*prim.Func) *Range {
-	return newStage(call, prim.Discovered, in.stage).calling(funcs...).blocking().yields(pair.Out, func(b *builder) *prim.Node {
+	r := newStage(call, prim.Discovered, in.stage).calling(funcs...).tallying().yields(pair.Out, func(b *builder) *prim.Node {
 		x := b.elements(in)
 		inputs, folds := []*prim.Node{b.Map(funcs[0], nil, x)}, prim.Int
 		if len(funcs) > 1 {
@@ -30,6 +30,8 @@ func tallied(call prim.Call, in *Range, table prim.Algorithm, pair *prim.Func, f
 		}
 		return b.Map(pair, nil, b.Apply(table, inputs, nil, funcs[0].Out, folds)...)
 	})
+	r.keys = funcs[0].Out
+	return r
 }
 
 // DistinctBy yields the first element with each key.
@@ -53,7 +55,7 @@ func GroupByKey[K comparable](call prim.Call, in *Range, key *prim.Func) *Groups
 
 // Histogram yields how often each of 0 to n-1 is in bins.
 func Histogram[I constraints.Integer](call prim.Call, bins *Range, n int) *Range {
-	return newStage(call, prim.APriori, bins.stage).atLeast(0, "the number of bins", n).blocking().yields(prim.Int, func(b *builder) *prim.Node {
+	return newStage(call, prim.APriori, bins.stage).atLeast(0, "the number of bins", n).tallying().yields(prim.Int, func(b *builder) *prim.Node {
 		return binned(b, algorithms.Histogram[I](), b.elements(bins), b.Int(n))
 	})
 }

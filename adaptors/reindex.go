@@ -6,7 +6,7 @@ import "github.com/rangefuse/rangefuse/internal/prim"
 func Reverse(call prim.Call, in *Range) *Range {
 	s := newStage(call, prim.APriori, in.stage).blocking()
 	s.Reverses = true
-	return s.yields(in.elem, func(b *builder) *prim.Node {
+	return s.selects(in, func(b *builder) *prim.Node {
 		x, n := b.indexed(b.elements(in))
 		return b.Gather(x, b.Sub(b.Sub(n, b.Lit(1)), b.Rank(x.Domain)), nil)
 	})

@@ -22,7 +22,7 @@ func Drop(call prim.Call, in *Range, n int) *Range {
 }
 
 func sliced(s *stage, in *Range, slice index.Slice) *Range {
-	return s.needing(slice.Span).yields(in.elem, func(b *builder) *prim.Node { return b.slice(b.elements(in), slice) })
+	return s.needing(slice.Span).selects(in, func(b *builder) *prim.Node { return b.slice(b.elements(in), slice) })
 }
 
 // StrideGroups is Stride on groups.

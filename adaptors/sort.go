@@ -33,7 +33,7 @@ func sortFunc(call prim.Call, in *Range, order *algorithms.Order, compare any) *
 
 func sorted(s *stage, in *Range, order *algorithms.Order, sort prim.Algorithm) *Range {
 	sort.Ranks = true
-	return s.blocking().yields(in.elem, func(b *builder) *prim.Node {
+	return s.blocking().selects(in, func(b *builder) *prim.Node {
 		x := b.elements(in)
 		switch k, last := b.Wanted(); {
 		case k == 0, b.InKernels() && sort.Func != nil:
@@ -68,7 +68,7 @@ func sortedBy(b *builder, sort prim.Algorithm, v *prim.Node, out *prim.Type) *pr
 // came. A small element goes with its key, and of any other only its position does.
 func SortBy(call prim.Call, in *Range, key *prim.Func) *Range {
 	order := ordering(key.Out.Go.Kind(), true)
-	return newStage(call, prim.APriori, in.stage).calling(key).blocking().yields(in.elem, func(b *builder) *prim.Node {
+	return newStage(call, prim.APriori, in.stage).calling(key).blocking().selects(in, func(b *builder) *prim.Node {
 		x := b.elements(in)
 		keys := b.Map(key, nil, x)
 		if k, last := b.Wanted(); k > 0 && b.InKernels() {

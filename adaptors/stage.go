@@ -38,8 +38,9 @@ type Range struct {
 	elem  *prim.Type
 	lower func(*builder) *prim.Node
 
-	parts   []*Range // if set, it is their Concat
-	strings *Groups  // if set, it is their Strings
+	parts   []*Range   // if set, it is their Concat
+	strings *Groups    // if set, it is their Strings
+	keys    *prim.Type // if set, each element begins with one, and no two with the same
 }
 
 // Groups is a stage that yields groups of elements.
@@ -151,6 +152,12 @@ func (s *stage) blocking() *stage {
 	return s
 }
 
+// tallying is blocking, for an s that takes each element in turn and keeps none.
+func (s *stage) tallying() *stage {
+	s.Tallies = true
+	return s.blocking()
+}
+
 // needing records that the first n of what s yields, for an n above 0, take the first needs(n) of its input.
 func (s *stage) needing(needs func(n int) int) *stage {
 	s.Needs = func(n, _ int, _ []prim.Interval) int { return needs(n) }
@@ -192,6 +199,11 @@ func (s *stage) dropping() *stage {
 
 func (s *stage) yields(elem *prim.Type, lower func(*builder) *prim.Node) *Range {
 	return &Range{stage: s, elem: elem, lower: lower}
+}
+
+// selects is yields, for some of the elements of in, each at most once.
+func (s *stage) selects(in *Range, lower func(*builder) *prim.Node) *Range {
+	return &Range{stage: s, elem: in.elem, lower: lower, keys: in.keys}
 }
 
 func (s *stage) cuts(elem *prim.Type, lower func(b *builder, eachElement bool) groups) *Groups {

@@ -144,6 +144,11 @@ func (c *cursor) catchUp() (err error) {
 	for _, a := range c.Stores {
 		widest = max(widest, a.Elem.Size)
 	}
+	if c.FullBatches && !slices.ContainsFunc(c.Reads, isStream) { // what it waits for piles up in temporaries
+		for _, a := range c.Reads {
+			widest = max(widest, a.Elem.Size)
+		}
+	}
 	whole, first := r.span, r.known[passed].int
 	var failed error
 	for failed == nil && r.now(c.Resumable.Stopped).int == 0 {
@@ -194,6 +199,8 @@ func (c *cursor) yieldsWell(size int) int {
 	}
 	return math.MaxInt
 }
+
+func isStream(a *prim.Array) bool { return a.Source != nil && a.Source.Stream != nil }
 
 func isConsumed(a *prim.Array) bool { return a.Consumed }
 

@@ -46,7 +46,7 @@ func wanted(r *run) (first source, _ error) {
 		if i < len(r.Results) {
 			cut = r.now(r.Results[i]).cutoff
 		}
-		if cut.err != nil {
+		if cut.err != nil && (i < len(r.Results) || first == nil) { // a requirement's comes after the results that precede it
 			return nil, cut.err
 		}
 		if first == nil || isReader(first) && cut.awaits != nil && !isReader(cut.awaits) {

@@ -1,6 +1,7 @@
 package distribute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -25,7 +26,7 @@ var ErrWrongGuess = errors.New("a plan has guessed wrong")
 func (r *run) guessed() (open cutoff, err error) {
 	for _, g := range r.Guesses {
 		v := r.now(g.Holds)
-		if kept := r.arrays[g.Kept]; kept != nil && kept.awaits != nil {
+		if kept := r.arrays[g.Kept]; kept != nil && kept.awaits != nil && v.err == nil {
 			return kept.cutoff, nil
 		} else if v.awaits != nil {
 			return v.cutoff, nil
@@ -36,7 +37,7 @@ func (r *run) guessed() (open cutoff, err error) {
 	}
 	for _, g := range r.Guesses {
 		if kept := r.arrays[g.Kept]; kept != nil && err != nil {
-			set(&r.Known, g.In, placeOf(kept))
+			set(&r.Known, g.In, placeOf(kept, r.now(g.Holds).err))
 		}
 	}
 	return cutoff{}, err
@@ -47,11 +48,12 @@ func (r *run) keeps(a *prim.Array) bool {
 	return slices.ContainsFunc(r.Guesses, func(g Guess) bool { return g.Kept == a })
 }
 
-func placeOf(a *array) *prim.Place {
-	if a.err == nil {
+// placeOf returns the elements of a. If more might have come, they end with the error that stopped that.
+func placeOf(a *array, stopped error) *prim.Place {
+	if a.final() {
 		return &prim.Place{Data: a.Host, Len: a.Len}
 	}
-	failed := failedFeed{a.Elem, a.Host, a.Len, a.err}
+	failed := failedFeed{a.Elem, a.Host, a.Len, cmp.Or(a.err, stopped)}
 	return &prim.Place{Apart: true, Stream: func(prim.Pace) (prim.Feed, error) { return failed, nil }}
 }
 

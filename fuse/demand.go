@@ -53,7 +53,7 @@ func limitStreams(plan *distribute.Plan, g *prim.Graph) {
 			lengths[s] = prim.Interval{Hi: v.Domain.Bound}
 		}
 	}
-	demand := demandsOf(plan.Stages, func(s *prim.Stage) prim.Interval { return lengths[s] }).first
+	demand := demandsOf(plan.Stages, func(s *prim.Stage) prim.Interval { return lengths[s] }, plan.Guesses).first
 	for _, a := range plan.Sources {
 		a.Demand = demand[a.Stage]
 	}
@@ -65,9 +65,12 @@ type demands struct {
 	last  map[*prim.Stage]int // if it is only reversed
 }
 
-// demandsOf returns those of stages, given what is known of their lengths.
-func demandsOf(stages []*prim.Stage, length func(*prim.Stage) prim.Interval) demands {
+// demandsOf returns those of stages, given what is known of their lengths. Those may rest on guesses, which take all that they are about.
+func demandsOf(stages []*prim.Stage, length func(*prim.Stage) prim.Interval, guesses []distribute.Guess) demands {
 	demand, last := map[*prim.Stage]int{stages[len(stages)-1]: math.MaxInt}, map[*prim.Stage]int{}
+	for _, g := range guesses {
+		demand[g.In] = math.MaxInt
+	}
 	for _, s := range slices.Backward(stages) {
 		var known []prim.Interval
 		for _, in := range s.Inputs {

@@ -54,8 +54,8 @@ func misusesExpand(pass *distribute.Pass) *prim.Stage {
 // searchOwners stores where each lane's copies start, and has each copy search
 // for its lane. The copies can then be computed in any order.
 func searchOwners(p *planner, counts *prim.Node, tooLong error) (owner, copy *prim.Node) {
-	if p.FusesOnCPU() && !p.streams && !p.Buffered && len(p.stages[len(p.stages)-1].Buffers) == 0 && counts.Domain.Bound > distribute.CachedBatch { // so that the offsets stay in the cache
-		p.streams, p.again = true, true
+	if counts.Domain.Bound > distribute.CachedBatch { // so that the offsets stay in the cache
+		p.stream()
 	}
 	total := p.Total(p.Fold(addLengths, counts, p.Lit(0)))
 	p.Require(p.Less(p.Lit(-1), total), tooLong)

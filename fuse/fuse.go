@@ -50,7 +50,7 @@ func NewReplanner(ctx context.Context, q prim.Query, s distribute.Settings) (_ R
 	}()
 	for {
 		p := newPlanner(ctx, s, l, n, stages)
-		if plan, err = round(p, q); err != nil || !p.again {
+		if plan, err = round(p, q); !p.again || err != nil && p.guesses == nil {
 			return Replanner{p}, plan, err
 		}
 	}
@@ -68,11 +68,16 @@ func round(p *planner, q prim.Query) (*distribute.Plan, error) {
 		return nil, nil
 	}
 	for _, req := range plan.Requires {
-		if req.Holds == p.Bool(false) {
-			return nil, req.Err
+		if req.Holds != p.Bool(false) {
+			continue
 		}
+		for _, g := range plan.Guesses { // which may be why
+			g.Wrong.Store(true)
+			p.again = true
+		}
+		return nil, req.Err
 	}
-	schedule(plan)
+	schedule(plan, p.lifts)
 	for _, pass := range plan.Passes {
 		if misused := cmp.Or(misusesExpand(pass), misusesRows(pass)); misused != nil {
 			p.unfused[misused], p.again = true, true
@@ -131,6 +136,6 @@ func (r Replanner) Graph() *prim.Graph { return r.p.Graph }
 func (r Replanner) Replan(whole *distribute.Plan, results []*prim.Node) (*distribute.Plan, error) {
 	plan := *whole
 	plan.Results, plan.Passes, plan.Sources, plan.Requires, plan.Assumes = results, nil, nil, nil, nil
-	schedule(&plan)
+	schedule(&plan, r.p.lifts)
 	return &plan, generateAll(r.p, &plan)
 }

@@ -132,6 +132,12 @@ func (l *lifts) FieldOf(f *prim.Func) int {
 	return slices.Index(body.Params, body.Results[0])
 }
 
+// ReturnsFirst implements prim.Planner.
+func (l *lifts) ReturnsFirst(f *prim.Func) bool {
+	body := l.lift(f).IR
+	return body != nil && body.Fault.IsConst(0) && len(body.Results) <= len(body.Params) && slices.Equal(body.Results, body.Params[:len(body.Results)])
+}
+
 // mayFail reports whether f is the user's, and can panic.
 func (l *lifts) mayFail(f *prim.Func) bool {
 	return !f.Builtin && (l.lift(f).IR == nil || !l.lift(f).IR.Fault.IsConst(0))

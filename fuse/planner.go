@@ -42,7 +42,7 @@ func newPlanner(ctx context.Context, s distribute.Settings, l *lifts, n *notes, 
 	n.fallback = n.fallback || n.streams // a stream can't be read again after a fault
 	p := &planner{
 		ctx: ctx, stages: stages, copied: map[*prim.Stage]int{},
-		uses: uses, demands: demandsOf(stages, anyLength), yields: map[*prim.Stage]*prim.Node{},
+		uses: uses, demands: demandsOf(stages, anyLength, nil), yields: map[*prim.Stage]*prim.Node{},
 		Graph: &prim.Graph{Streaming: n.streams, Sharded: s.Sharded}, Settings: s, lifts: l, notes: n,
 		producer: map[*prim.Node]*prim.Stage{}, arrays: map[*prim.Node]*prim.Array{}, fired: map[*prim.Stage][]distribute.Rule{},
 	}
@@ -246,6 +246,27 @@ func (p *planner) MapGroups(f *prim.Func, view *prim.Type, g prim.Spans) *prim.N
 // FusesOnCPU implements prim.Planner.
 func (p *planner) FusesOnCPU() bool {
 	return !p.Naive && !p.Settings.Sharded && p.Target.Memory() == nil
+}
+
+// InBatches implements prim.Planner.
+func (p *planner) InBatches() bool {
+	later := map[*prim.Stage]bool{p.Stage: true}
+	for _, s := range p.stages {
+		if slices.ContainsFunc(s.Inputs, func(in *prim.Stage) bool { return later[in] }) {
+			if later[s] = true; s.Blocks && !s.Tallies {
+				return false
+			}
+		}
+	}
+	return p.stream()
+}
+
+// stream has the plan run in batches, if it may.
+func (p *planner) stream() bool {
+	if !p.streams && p.FusesOnCPU() && !p.Buffered && len(p.stages[len(p.stages)-1].Buffers) == 0 {
+		p.streams, p.again = true, true
+	}
+	return p.streams
 }
 
 // OnDevice implements prim.Planner.

@@ -10,9 +10,12 @@ import (
 
 // schedule finds the arrays and totals that plan's results need, and shares
 // them out among passes. Two go in one pass if they walk the same lanes, can
-// stop at the same place, and have waited for the same number of passes.
-func schedule(plan *distribute.Plan) {
-	s := scheduler{plan: plan, levels: map[any]int{}, passes: map[slot]*distribute.Pass{}}
+// stop or fail at the same place, and have waited for the same number of passes.
+func schedule(plan *distribute.Plan, l *lifts) {
+	s := scheduler{plan: plan, lifts: l, levels: map[any]int{}, passes: map[slot]*distribute.Pass{}}
+	if distribute.MayStop(plan.Stages) {
+		s.needed, s.failing = wholly(plan.Stages, true), map[any]*prim.Node{}
+	}
 	floor := 0
 	for _, g := range plan.Guesses {
 		floor = max(floor, s.node(g.Holds), s.array(g.Kept))
@@ -37,6 +40,11 @@ type scheduler struct {
 	floor  int         // the least level of a pass that the plan's guesses don't need
 	slots  []slot
 	passes map[slot]*distribute.Pass
+
+	// These are set if the query may stop early.
+	lifts   *lifts
+	needed  map[*prim.Stage]bool // in full
+	failing map[any]*prim.Node   // see lastToFail
 }
 
 // A slot is what the stores, totals and sinks of one pass have in common.
@@ -44,13 +52,17 @@ type slot struct {
 	level      int
 	root, stop *prim.Domain
 	stage      *prim.Stage // in a naive plan
+	failing    *prim.Stage
 	algorithm  *prim.Algorithm
 }
 
-func (s *scheduler) pass(d *prim.Domain, level int, stage *prim.Stage, sink *prim.Algorithm) *distribute.Pass {
+func (s *scheduler) pass(d *prim.Domain, level int, stage *prim.Stage, sink *prim.Algorithm, values ...*prim.Node) *distribute.Pass {
 	key, stops := slot{level: level, root: d.Root()}, stopsAbove(d)
 	if len(stops) > 0 {
 		key.stop = stops[0]
+	}
+	if last := s.lastToFail(d, values...); last != nil {
+		key.failing = last.Stage
 	}
 	if s.plan.Naive {
 		key.stage = stage
@@ -63,6 +75,35 @@ func (s *scheduler) pass(d *prim.Domain, level int, stage *prim.Stage, sink *pri
 		s.slots = append(s.slots, key)
 	}
 	return s.passes[key]
+}
+
+// lastToFail returns the last func of the user's that a pass calls for d and values, and that may fail on an element which the query doesn't need.
+// That ends the pass, and so mustn't share one with what is needed further.
+func (s *scheduler) lastToFail(d *prim.Domain, values ...*prim.Node) (last *prim.Node) {
+	if s.needed == nil || d == nil {
+		return nil
+	}
+	last, known := s.failing[d]
+	if !known {
+		last = s.lastToFail(d.Parent, d.Keep)
+		s.failing[d] = last
+	}
+	for _, v := range values {
+		if v == nil || v.Domain == nil {
+			continue
+		}
+		n, known := s.failing[v]
+		if !known {
+			if n = v; v.Func == nil || s.needed[v.Stage] || !s.lifts.mayFail(v.Func) {
+				n = s.lastToFail(v.Domain, v.Inputs()...)
+			}
+			s.failing[v] = n
+		}
+		if last == nil || n != nil && n.ID > last.ID {
+			last = n
+		}
+	}
+	return last
 }
 
 // stopsAbove lists the domains that d is Within and that have a Stop, nearest first.
@@ -89,7 +130,7 @@ func (s *scheduler) node(n *prim.Node) int {
 	}
 	if n.Op == prim.Count || n.Op == prim.Fold {
 		level = max(level, s.floor)
-		pass := s.pass(n.Of, level, n.Stage, nil)
+		pass := s.pass(n.Of, level, n.Stage, nil, n.Args...)
 		pass.Totals = append(pass.Totals, n)
 		level++
 	}
@@ -123,7 +164,7 @@ func (s *scheduler) array(a *prim.Array) int {
 		level = s.algorithm(a.By)
 	} else {
 		level = max(s.node(a.Of), s.node(a.At), s.node(a.Size), s.floor)
-		pass := s.pass(a.Of.Domain, level, a.Stage, nil)
+		pass := s.pass(a.Of.Domain, level, a.Stage, nil, a.Of, a.At)
 		pass.Stores = append(pass.Stores, a)
 		level++
 	}
@@ -144,7 +185,7 @@ func (s *scheduler) algorithm(a *prim.Algorithm) int {
 		level = max(level, s.array(in))
 	}
 	if a.Lanes != nil {
-		pass := s.pass(a.Lanes[0].Domain, level, a.Stage, a)
+		pass := s.pass(a.Lanes[0].Domain, level, a.Stage, a, a.Lanes...)
 		pass.Sinks = append(pass.Sinks, distribute.Sink{Algorithm: a, Lanes: a.Lanes})
 	} else {
 		key := slot{level: level, algorithm: a}

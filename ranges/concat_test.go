@@ -7,6 +7,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"runtime"
 	"slices"
@@ -168,4 +169,16 @@ func TestManySlicesInTurn(t *testing.T) {
 		expectAll(t, w, all.Reverse().Take(2), 29_999, 29_998)
 		expectValues(t, w, all, xs, nil)
 	})
+}
+
+func TestManySlicesAreNotCopiedWhole(t *testing.T) {
+	const parts, n = 12, 1 << 17
+	part := ranges.From(tabulate(n, func(i int) int { return i }))
+	all, w := part.Concat(slices.Repeat([]ranges.Range[int]{part}, parts-1)...), limited(4*n*8)
+	expect(t, w, all.Count(), parts*n)
+	expect(t, w, ranges.Max(all), n-1)
+	expect(t, w, ranges.CountBy(all, func(x int) int { return x % 5 }).Count(), 5)
+	expectAll(t, w, all.Reverse().Take(2), n-1, n-2)
+	expectAll(t, w, ranges.Gather(all, of(3*n+1)), 1)
+	expectAll(t, w, ranges.Iota(0, math.MaxInt/2).Chunk(1<<25).JoinWith(-1).Take(3), 0, 1, 2)
 }

@@ -245,3 +245,14 @@ func TestAnErrorIsReportedThoughNothingAfterItIsKept(t *testing.T) {
 		expectError(t, w, ranges.CSV(ranges.Text("a,b\nc\"d\n"), ',').Drop(256).Count(), csv.ErrBareQuote)
 	})
 }
+
+func TestAFailureThatIsNotReachedDoesNotEndAnotherBranch(t *testing.T) {
+	const n = 9000
+	in, even := ranges.Iota(0, n), func(x int) bool { return x%2 == 0 }
+	middles := ranges.TransformGroups(in.Transform(failingAt(4100)).Filter(even).Slide(3), func(window []int) int { return window[len(window)/2] })
+	eachWay(t, func(t *testing.T, w way) {
+		expectAll(t, w, ranges.ZipTransform(middles, ranges.Sort(in.Filter(even)), ranges.Add).Take(3), 2, 6, 10)
+		expectAll(t, w, ranges.ZipTransform(middles, in.Filter(even).Reverse(), ranges.Add).Take(2), n, n)
+		expect(t, w, ranges.Both(ranges.Sum(middles.Take(2)), ranges.Sum(in)), ranges.Pair[int, int]{First: 6, Second: n * (n - 1) / 2})
+	})
+}

@@ -245,3 +245,53 @@ func TestASecondRangeThatCanBeHadOnlyOnce(t *testing.T) {
 		t.Errorf("got %v and %v, want a pass over each range", err, plan)
 	}
 }
+
+func TestNothingRestsOnAGuessThatIsWrong(t *testing.T) {
+	matches := func(right ranges.Range[int], key func(int) int) ranges.Range[int] {
+		return ranges.Transform(ranges.InnerJoin(of(1, 2), right, itself, key), func(p ranges.Pair[int, int]) int { return p.Second })
+	}
+	eachWay(t, func(t *testing.T, w way) {
+		for _, right := range []ranges.Range[int]{of(1, 1, 2, 2), ranges.FromSeq(slices.Values([]int{1, 1, 2, 2}))} {
+			expectAll(t, w, matches(right, itself).Slide(3).Reduce(0, ranges.Add), 4, 5)
+			expectAll(t, w, matches(right, itself).Drop(2), 2, 2)
+			expect(t, w, matches(right, itself).Drop(3).Count(), 1)
+			expectAll(t, w, ranges.ReplicateBy(matches(right, itself), of(1, 0, 0, 2)), 1, 2, 2)
+		}
+	})
+	expectError(t, limited(8<<20), matches(counting(new(int)), func(x int) int { return 6 / x }).Count(), nil, "divide by zero")
+}
+
+func TestAJoinWithATallyOfItsOwnKeys(t *testing.T) {
+	type tally = ranges.Pair[string, int]
+	words := tabulate(3000, func(i int) string { return strconv.Itoa(i * i % 97) })
+	counts := map[string]int{}
+	for _, word := range words {
+		counts[word]++
+	}
+	joined := func(key func(tally) string) ranges.Range[int] {
+		all := ranges.FromSeq(slices.Values(words))
+		common := ranges.CountBy(all, itself).Filter(func(t tally) bool { return t.First != "0" }).Reverse()
+		return ranges.Transform(ranges.InnerJoin(all, common, itself, key), func(p ranges.Pair[string, tally]) int { return p.Second.Second })
+	}
+	word, initial := func(t tally) string { return t.First }, func(t tally) string { return t.First[:1] }
+	var want []int
+	byInitial := 0
+	for _, w := range words {
+		if w != "0" {
+			want = append(want, counts[w])
+		}
+		for other := range counts {
+			if other != "0" && other[:1] == w {
+				byInitial++
+			}
+		}
+	}
+	eachWay(t, func(t *testing.T, w way) {
+		expectAll(t, w, joined(word), want...)
+		expect(t, w, joined(initial).Count(), byInitial)
+	})
+	needLifting(t)
+	if plan, err := joined(word).Collect().Plan(); err != nil || strings.Contains(plan.String(), "offsets") {
+		t.Errorf("got %v and %v, want a join that is a filter", err, plan)
+	}
+}

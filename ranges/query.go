@@ -58,7 +58,7 @@ func (q Query[R]) Compare(ctx context.Context, opts ...Option) (*Comparison, err
 }
 
 // Trace runs q as [Query.Run] would, and also takes the first 24 lanes of each
-// pass through tiles of 4. So a func may be called twice for an element. It
+// pass through tiles of 4. So a func may be called more than once for an element. It
 // leaves the dst of Into untouched, and buffers a stream.
 func (q Query[R]) Trace(ctx context.Context, opts ...Option) (*Trace, error) {
 	return q.core.trace(ctx, opts)

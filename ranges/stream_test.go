@@ -201,6 +201,7 @@ func TestAStreamsErrorComesAfterWhatPrecedesIt(t *testing.T) {
 		expectValues(t, w, ranges.Strings(ranges.Lines(stream())), scan(text, bufio.ScanLines), broken)
 		expectValues(t, w, stream().Concat(ranges.Text("later")), []byte(text+"cu\xe4"), broken)
 		expectValues(t, w, ranges.Lines(stream()).Stride(2).Join(), bytes.Repeat([]byte("ab 世"), 100), broken)
+		expectValues(t, w, ranges.Transform(stream().Replicate(33), func(byte) bool { return true }), slices.Repeat([]bool{true}, 33*(len(text)+3)), broken)
 		expectAll(t, w, stream().Take(2), 'a', 'b')
 		expectError(t, w, stream().Count(), broken, "FromReader at stream_test.go")
 		expectError(t, w, ranges.Sort(stream()).Collect(), broken)

@@ -75,6 +75,9 @@ type Planner interface {
 	// Known returns the elements of the stage, if a run that guessed wrong has found them.
 	Known() *Place
 
+	// InBatches has the plan run in batches, so that a temporary of the stage is only ever partly in memory. It reports whether that can be.
+	InBatches() bool
+
 	// OnDevice reports whether the target is one.
 	OnDevice() bool
 
@@ -99,6 +102,9 @@ type Planner interface {
 
 	// FieldOf returns which of the Fields of its one argument f plainly returns, or else -1.
 	FieldOf(f *Func) int
+
+	// ReturnsFirst reports whether f plainly returns what its one argument begins with.
+	ReturnsFirst(f *Func) bool
 
 	// Harmless reports whether nobody can tell that f was called: it has no
 	// effect, can't panic and always returns.

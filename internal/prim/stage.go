@@ -20,6 +20,7 @@ type Stage struct {
 	Streams bool // it is a stream, or hands its elements on as they are found
 	Stops   bool // it may need only the start of its input
 	Blocks  bool // it needs all of its input before it yields anything
+	Tallies bool // but it reads that in order, and once
 
 	Reverses bool // it yields its input from the last to the first
 	Within   bool // its funcs take the elements within groups
