@@ -25,7 +25,7 @@ func makeRoom(r *run, a *prim.Array, n int) (*prim.Place, error) {
 			drop -= min((stored.Dropped+drop)%page, drop)
 		}
 		if kept := stored.Len - drop; kept+n > stored.Cap || 2*kept > stored.Cap || stored.lent {
-			if err := stored.Resize(nil, max(kept+n, stored.Affordable(kept+n, 2*kept+n+n/8)), drop); err != nil {
+			if err := stored.Resize(nil, max(kept+n, stored.Affordable(kept+n, nextRoom(r, a, kept)+n+n/8)), drop); err != nil {
 				return nil, blame(a, err)
 			}
 			stored.lent = false
@@ -35,6 +35,27 @@ func makeRoom(r *run, a *prim.Array, n int) (*prim.Place, error) {
 		}
 	}
 	return &prim.Place{Data: stored.At(stored.Len), Len: min(n, stored.Cap-stored.Len), Private: true}, nil
+}
+
+// nextRoom returns what to make room for beside the next batch, when a has so many elements. That is twice as many, unless
+// a must hold all that comes of a file. Then it is what the rest of that is likely to give, so that a is seldom copied.
+func nextRoom(r *run, a *prim.Array, kept int) int {
+	const sample, trusted, margin = 1 << 20, 16, 1.2 // bytes, and times
+	if kept*a.Elem.Size < sample || len(r.feeds) != 1 || !holdsAll(r, a) {
+		return 2 * kept
+	}
+	for source := range r.feeds {
+		if taken, total := elementsOf(r, source); 0 < taken && taken <= total {
+			return int(float64(kept) * min(margin*float64(total)/float64(taken), trusted))
+		}
+	}
+	return 2 * kept
+}
+
+// holdsAll reports whether a is a result that nothing cuts short, or a pass waits for the whole of it.
+func holdsAll(r *run, a *prim.Array) bool {
+	waits := func(c cursor) bool { return !c.blocked.final() && slices.Contains(c.Reads, a) }
+	return a.Result && !MayStop(r.Stages) || slices.ContainsFunc(r.cursors, waits)
 }
 
 // appendTo copies n elements to the end of a.

@@ -218,7 +218,11 @@ func (p *planner) storeRepeatedFunc(passes []*distribute.Pass) {
 			seen[n.Func] = true
 		}
 	}
-	if last != nil {
+	switch {
+	case last == nil:
+	case p.FusesOnCPU() && !last.Domain.Predictable() && !last.Stage.Groups && p.storeStage[last.Stage] == "" && p.yields[last.Stage] != nil && unnarrowed(p.yields[last.Stage]) == last:
+		p.storeStage[last.Stage], p.again = "the func of "+last.Stage.Name+" "+calledOnce, true // so that later passes needn't find its lanes again
+	default:
 		p.storeFunc[last.Func], p.again = calledOnce, true
 	}
 }

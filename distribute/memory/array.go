@@ -123,7 +123,10 @@ func (a *Array) Resize(on Device, n, drop int) error {
 		return err
 	}
 	if a.Dropped, a.Len, a.Cap = a.Dropped+drop, a.Len-drop, n; on == nil {
-		a.Elem.Copy(a.Host, kept, a.Len)
+		piece := max(1<<20/max(a.Elem.Size, 1), 1) // the collector has to wait for each
+		for i := 0; i < a.Len && a.Elem.Size > 0; i += piece {
+			a.Elem.Copy(a.At(i), a.Elem.At(kept, i), min(piece, a.Len-i))
+		}
 		return nil
 	}
 	defer old.Release()
