@@ -16,9 +16,10 @@ import (
 // failure in that it has no output, and whatever reads that meets the failure.
 func runAlgorithm(l *launch) error {
 	a := l.pass.Algorithm
-	if a.Method == kernel.Join {
+	switch a.Method {
+	case kernel.Join:
 		return runJoin(l)
-	} else if a.Method == kernel.Concat {
+	case kernel.Concat:
 		return runConcat(l)
 	}
 	size := l.arrays[a.In[0]].Len

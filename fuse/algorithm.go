@@ -15,10 +15,11 @@ import (
 func applyAlgorithm(p *planner, a prim.Algorithm, in []*prim.Node, length *prim.Node, out ...*prim.Type) []*prim.Node {
 	a.Stage = p.Stage
 	why := "the " + a.Method.String() + " of " + p.Stage.Name + " needs all of its input"
-	if a.Method == kernel.Join {
+	switch a.Method {
+	case kernel.Join:
 		fire(p, copyGroups)
 		why = p.Stage.Name + " copies each group whole, once it knows where that lies"
-	} else if a.Method == kernel.Concat {
+	case kernel.Concat:
 		why = p.Stage.Name + " copies its parts to one place"
 	}
 	if a.EndsLines {

@@ -121,7 +121,7 @@ func (f *frame) replace(v *ir.Value) *ir.Value {
 		return f.lower(membership(f.builder, ref.Domain))
 	case kernel.First:
 		if f.parent != nil && open(ref.Domain).Kind == kernel.Root { // whose ranks are likely to be packed anyway
-			return f.lower(f.isZero(f.Input(ir.I64, kernel.Rank{Domain: ref.Domain}, 0)))
+			return f.lower(f.isZero(f.Input(ir.I64, kernel.Rank(ref), 0)))
 		}
 	}
 	if lowered := narrowRank(f, v); lowered != nil {
