@@ -53,7 +53,7 @@ func compareJobs(m *machine, names []string) error {
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return err
 	}
-	titles := []string{"Go loop", "by hand", "rangefuse", "loop / ours"}
+	titles := []string{"Go loop", "by hand", "rangefuse", "loop / ours", "heap, MiB"}
 	if peers != "" {
 		titles = append(append([]string{"Go loop", "by hand"}, tools...), "rangefuse", "floor", "loop / ours", "best peer / ours", "ours / floor")
 	}
@@ -118,6 +118,7 @@ func timeJob(job jobs.Job, in *jobs.Setting, peers peers) (jobTimes, error) {
 		err = want.Check("the contest entry", try("by hand", ways.Hand, false))
 	}
 	if err != nil || peers == "" {
+		times["heap, MiB"] = heapGrowth(func() { ways.Pipeline() })
 		return times, err
 	}
 	if progress(job.Name + ": the peers"); ways.Read >= 1<<20 { // the least that floor takes
