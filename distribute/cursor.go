@@ -152,7 +152,7 @@ func (c *cursor) catchUp() (err error) {
 	whole, first := r.span, r.known[passed].int
 	var failed error
 	for failed == nil && r.now(c.Resumable.Stopped).int == 0 {
-		done, most := r.known[passed].int, min(r.shared(max(widest, c.bytesALane)), c.yieldsWell(widest))
+		done, most := r.known[passed].int, min(c.fullBatch(widest), c.yieldsWell(widest))
 		full := min(most, max(done, prim.FirstBlock), c.speculation.width)
 		size := min(lanes.int-done, full)
 		if lanes.awaits != nil && (size <= 0 || size < full && c.FullBatches) {
@@ -191,6 +191,22 @@ func (c *cursor) catchUp() (err error) {
 	return nil
 }
 
+// fullBatch returns the most lanes in a batch that stores elements of a size. Where few lanes store any, it has as many as a batch of bytes.
+func (c *cursor) fullBatch(size int) int {
+	r := c.run
+	most := r.shared(max(size, c.bytesALane))
+	if c.bytesALane > 0 || c.FullBatches || r.WholeBlocks || r.Sharded || slices.ContainsFunc(c.Stores, func(a *prim.Array) bool { return !c.guessesRoom(a) }) {
+		return most
+	}
+	sparseness := min(c.lastLanes/max(c.lastStored, 1), size)
+	return max(most, min(most*sparseness, r.shared(1), r.affordable(math.MaxInt, size)))
+}
+
+// guessesRoom reports whether a batch gets room in a for about as many elements as the last one stored, and not for one from each lane.
+func (c *cursor) guessesRoom(a *prim.Array) bool {
+	return c.Code == nil && a.At == nil && !a.Of.Domain.Predictable() && !c.run.arrays[a].direct
+}
+
 // yieldsWell returns the most lanes whose elements, of a size, are still in the cache when a loop over Values comes to them.
 func (c *cursor) yieldsWell(size int) int {
 	const workerBytes = 256 << 10
@@ -225,7 +241,7 @@ func (c *cursor) batch(f *Form, lanes int, fallBack bool) (failed, err error) {
 	part.Stores = make([]*prim.Array, len(f.Stores))
 	for i, a := range c.Stores {
 		tail, room := *f.Stores[i], lanes+len(c.Domains) // more than Close domains add
-		guessed := c.Code == nil && a.At == nil && !a.Of.Domain.Predictable() && !r.arrays[a].direct && 2*c.lastStored+prim.FirstBlock < room
+		guessed := c.guessesRoom(a) && 2*c.lastStored+prim.FirstBlock < room
 		if guessed {
 			room = 2*c.lastStored + prim.FirstBlock
 		}

@@ -42,7 +42,11 @@ func (f *file) Close() { f.release(f.at) }
 func (f *file) Next(_ context.Context, to prim.Tail) (err error) {
 	left := int64(f.Demand) - (f.at - f.start)
 	n := int(min(int64(min(f.next, f.Shared)), left))
-	if f.next = blockAfter(n, int(min(f.at-f.start, math.MaxInt)), 1); f.at <= f.size { // one more byte shows whether it has grown
+	sure := f.Len()
+	if f.MayStop {
+		sure = int(min(f.at-f.start, math.MaxInt))
+	}
+	if f.next = blockAfter(n, sure, 1); f.at <= f.size { // one more byte shows whether it has grown
 		n = int(min(int64(n), f.size-f.at+1))
 	}
 	to.Extend(n, func(room unsafe.Pointer) int {

@@ -33,8 +33,8 @@ const (
 	longestPause = 100 * time.Millisecond
 )
 
-// blockAfter returns the size of the block that follows one of n elements, when all so far have had total. Blocks soon double to
-// a MiB, and from there on slowly, so that new memory stays a small part of what has been read.
+// blockAfter returns the size of the block that follows one of n elements, when total are sure to be read. Blocks soon double to
+// a MiB, and from there on only while their new memory stays a small part of that.
 func blockAfter(n, total, elemSize int) int {
 	const soon, share = 1 << 20, 16
 	if n*elemSize < soon || n <= total/share {

@@ -108,7 +108,14 @@ func (p *Pool) Stop() { p.stopped.Store(true) }
 func (p *Pool) Stopped() bool { return p.stopped.Load() }
 
 // Reserve reports whether a worker has nothing to do. If so, the caller must give it work by Go.
-func (p *Pool) Reserve() bool { return decrement(&p.spare) }
+func (p *Pool) Reserve() bool {
+	for old := p.spare.Load(); old > 0; old = p.spare.Load() {
+		if p.spare.CompareAndSwap(old, old-1) {
+			return true
+		}
+	}
+	return false
+}
 
 // Go has a reserved worker call do, which is how a step shares out a long piece of work.
 func (p *Pool) Go(do func()) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"runtime/pprof"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,20 +16,26 @@ type Standby struct {
 	// Labels are the profiler's, for the next Runs.
 	Labels context.Context
 
-	work    chan func()
-	waiting atomic.Int32 // goroutines that no work has been promised to
+	mu      sync.Mutex
+	waiting []*mailbox // of the goroutines that have been given no work
 	ended   atomic.Bool
 	all     sync.WaitGroup
 }
 
-// patience is how long a goroutine spins before it gives up its thread.
-const patience = 300 * time.Microsecond
+// A mailbox is where one goroutine looks for work. Each has its own, so that giving work never blocks.
+type mailbox struct {
+	work atomic.Pointer[func()]
+	_    [64]byte
+}
+
+// A goroutine spins for firstPause between its first two yields, and for patience in all before it gives up its thread.
+const firstPause, patience = 20 * time.Microsecond, 300 * time.Microsecond
 
 type standbyKey struct{}
 
 // WithStandby returns ctx with a new Standby, which must be ended.
 func WithStandby(ctx context.Context) context.Context {
-	return context.WithValue(ctx, standbyKey{}, &Standby{Labels: ctx, work: make(chan func(), 1)})
+	return context.WithValue(ctx, standbyKey{}, &Standby{Labels: ctx})
 }
 
 // StandbyOf returns that of ctx, or nil.
@@ -50,48 +57,51 @@ func (s *Standby) start(do func()) {
 		pprof.SetGoroutineLabels(labels)
 		do()
 	}
-	if decrement(&s.waiting) {
-		s.work <- labelled
+	if s.post(&labelled) {
 		return
 	}
 	s.all.Go(func() {
-		for do := labelled; do != nil; do = s.next() {
-			do()
+		for own, do := new(mailbox), &labelled; do != nil; do = s.next(own) {
+			(*do)()
 		}
 	})
 }
 
+// post gives work to a goroutine that is waiting, and reports whether there was one.
+func (s *Standby) post(work *func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last := len(s.waiting) - 1
+	if last >= 0 {
+		s.waiting[last].work.Store(work)
+		s.waiting = s.waiting[:last]
+	}
+	return last >= 0
+}
+
 // next waits a little for more work.
-func (s *Standby) next() func() {
-	s.waiting.Add(1)
-	for ; ; runtime.Gosched() {
-		spin(func() bool { return len(s.work) > 0 || s.ended.Load() })
-		select {
-		case do := <-s.work:
-			return do
-		default:
-			if decrement(&s.waiting) {
-				return nil
-			}
-		}
+func (s *Standby) next(own *mailbox) *func() {
+	s.mu.Lock()
+	s.waiting = append(s.waiting, own)
+	s.mu.Unlock()
+	if spin(func() bool { return own.work.Load() != nil || s.ended.Load() }); own.work.Load() == nil {
+		s.mu.Lock()
+		s.waiting = slices.DeleteFunc(s.waiting, func(m *mailbox) bool { return m == own })
+		s.mu.Unlock()
 	}
+	return own.work.Swap(nil)
 }
 
-// spin waits a little for something to be done, and lets other goroutines run meanwhile.
+// spin waits a little for something to be done. It lets other goroutines run meanwhile, but ever
+// less often: each yield takes the scheduler's one lock, which many spinners would keep from all else.
 func spin(done func() bool) {
-	for start := time.Now(); !done() && time.Since(start) < patience; {
-		runtime.Gosched()
-	}
-}
-
-// decrement takes 1 from n, unless that is 0.
-func decrement(n *atomic.Int32) bool {
-	for old := n.Load(); old > 0; old = n.Load() {
-		if n.CompareAndSwap(old, old-1) {
-			return true
+	start, yield := time.Now(), time.Duration(0)
+	for waited := yield; !done() && waited < patience; waited = time.Since(start) {
+		if waited >= yield {
+			runtime.Gosched()
+			yield = max(4*waited, firstPause)
 		}
 	}
-	return false
 }
 
 // helpers are the goroutines of a Pool, beside the one that calls it.
