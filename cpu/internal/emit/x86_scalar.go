@@ -140,6 +140,8 @@ func float(r *routine, v *ir.Value, size int, reg func(*ir.Value) asm.Reg) asm.R
 		return r.def(x86.VPOR, size, r.def(form, size, x, y), r.def(form, size, y, x))
 	}
 	switch {
+	case v.Op == ir.FMA && size > 16 && v.Args[2].Op == ir.Const && v.Args[0].Op != ir.Const && v.Args[1].Op != ir.Const: // a step of Horner's rule, which needn't copy its coefficient
+		return r.update(x86.VFMADD213P.Of(v.Type.Size()), size, x, reg(v.Args[1]), y)
 	case v.Op == ir.FMA:
 		return r.update(form, size, y, x, reg(v.Args[1]))
 	case v.Op == ir.FMin:

@@ -176,10 +176,11 @@ var (
 	VDIVP, VDIVS   = packed("vdiv", binary, "5E"), single("vdiv", "5E")
 	VSQRTP, VSQRTS = packed("vsqrt", unary, "51"), single("vsqrt", "51")
 
-	VMAXP   = packed("vmax", binary, "5F")
-	VFMADDP = &asm.Family{2: def("vfmadd231ps", "+rV vV mV", "VE 66 0F38 B8"), def("vfmadd231pd", "+rV vV mV", "VE 66 0F38 W1 B8")}
-	VFMADDS = &asm.Family{2: def("vfmadd231ss", "+rX vX mX", "VE 66 0F38 B9"), def("vfmadd231sd", "+rX vX mX", "VE 66 0F38 W1 B9")}
-	VROUNDP = &asm.Family{2: def("vroundps vrndscaleps", unary+" iB", "VE 66 0F3A 08"), def("vroundpd vrndscalepd", unary+" iB", "VE 66 0F3A w1 09")}
+	VMAXP      = packed("vmax", binary, "5F")
+	VFMADDP    = &asm.Family{2: def("vfmadd231ps", "+rV vV mV", "VE 66 0F38 B8"), def("vfmadd231pd", "+rV vV mV", "VE 66 0F38 W1 B8")}
+	VFMADDS    = &asm.Family{2: def("vfmadd231ss", "+rX vX mX", "VE 66 0F38 B9"), def("vfmadd231sd", "+rX vX mX", "VE 66 0F38 W1 B9")}
+	VFMADD213P = &asm.Family{2: def("vfmadd213ps", "+rV vV mV", "VE 66 0F38 A8"), def("vfmadd213pd", "+rV vV mV", "VE 66 0F38 W1 A8")}
+	VROUNDP    = &asm.Family{2: def("vroundps vrndscaleps", unary+" iB", "VE 66 0F3A 08"), def("vroundpd vrndscalepd", unary+" iB", "VE 66 0F3A w1 09")}
 
 	VCVTDQ2PS  = def("vcvtdq2ps", unary, "VE 0F 5B")
 	VCVTDQ2PD  = def("vcvtdq2pd", "=rV m2", "VE F3 0F E6")
