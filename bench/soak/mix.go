@@ -86,7 +86,7 @@ func newMix(targets []ranges.Target) *mix {
 		}
 		return sum
 	}
-	return &mix{targets, slices.Concat(tableJobs(xs), csvJobs(xs[:20_000]), []job{
+	return &mix{targets, slices.Concat(tableJobs(xs), csvJobs(xs[:20_000]), groupJobs(xs[:50_000]), lineJobs(xs[:20_000]), []job{
 		gives(total, is(sums[len(sums)-1])),
 		gives(in.Filter(isOdd).Scan(ranges.Add).Collect(), are(sums)),
 		gives(fields.Sizes().Collect(), are(lengths)),
