@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rangefuse/rangefuse/distribute"
+	"github.com/rangefuse/rangefuse/fuse/internal/lift"
 	"github.com/rangefuse/rangefuse/internal/prim"
 )
 
@@ -100,12 +101,16 @@ func (p *planner) inherited() (copies int) {
 }
 
 // Reduce implements prim.Planner. An operator that isn't lifted can be checked only by a scan, of which the total
-// is the last lane. That would keep too many strings alive, so an operator on those has just a sample checked.
+// is the last lane. That would keep too many strings alive, so an operator on those folds in order, unless it concatenates.
 //
 // Where batches end as a source pauses, floats are folded by a pass of their own, which can wait for full batches and hold nothing up.
 func (p *planner) Reduce(op *prim.Func, v, init *prim.Node) *prim.Node {
-	if p.grouping(op).Is == prim.Sampled && v.Type.Flat && !p.Settings.Sharded {
+	switch {
+	case p.grouping(op).Is != prim.Sampled || p.Settings.Sharded:
+	case v.Type.Flat:
 		return p.Fold(v.Type.Right(), p.Prefix(op, v, nil, true), nil)
+	case !lift.Concatenates(op.Value):
+		p.groupings.of[op] = distribute.Grouping{Is: prim.InOrder, Why: "folds from left to right, since its operator makes strings and may not be associative"}
 	}
 	if p.streams && p.followsSource() && p.rounds(op) {
 		a := &prim.Array{Elem: v.Type, Of: v, Stage: p.Stage, Name: "operands", Why: "floats are folded in batches of fixed sizes"}

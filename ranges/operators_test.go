@@ -3,6 +3,7 @@ package ranges_test
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -183,6 +184,59 @@ func TestAnOperatorThatIsNotLiftedStaysParallel(t *testing.T) {
 	expect(t, way{"2 workers", on(cpu.Device{Workers: 2})}, ranges.From(xs).Reduce(0, add), (n-2)<<10+5)
 	if calls.Load() > 2*n+n/8 {
 		t.Errorf("%d calls for %d elements", calls.Load(), n)
+	}
+}
+
+func TestAFoldOfStringsThatShowsOnOneElementIsALoops(t *testing.T) {
+	type tally struct {
+		text string
+		n    int
+	}
+	words := tabulate(4000, strconv.Itoa)
+	words[2345], words[3001] = "clear", "3"
+	operators := []func(a, b string) string{
+		func(a, b string) string {
+			if b == "clear" {
+				return ""
+			}
+			return a + b
+		},
+		func(a, b string) string {
+			if len(b) == 1 && strings.HasPrefix(a, "0123") && strings.Contains(a[:min(len(a), 10)], b) {
+				return a
+			}
+			return a + b
+		},
+	}
+	eachWay(t, func(t *testing.T, w way) {
+		for _, op := range operators {
+			want := words[0]
+			for _, word := range words[1:] {
+				want = op(want, word)
+			}
+			expect(t, w, ranges.From(words).Reduce1(op), want)
+			tallies := ranges.Transform(ranges.From(words), func(word string) tally { return tally{word, 1} })
+			expect(t, w, tallies.Reduce1(func(a, b tally) tally { return tally{op(a.text, b.text), a.n + b.n} }), tally{want, len(words)})
+		}
+	})
+}
+
+func TestAConcatenationStaysParallel(t *testing.T) {
+	needLifting(t)
+	words := tabulate(4000, strconv.Itoa)
+	inOrder := func(q ranges.Query[string]) bool {
+		expect(t, way{}, q, strings.Join(words, ", "))
+		plan, err := q.Plan()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.Contains(plan.String(), "Reduce1 folds from left to right")
+	}
+	if inOrder(ranges.From(words).Reduce1(func(a, b string) string { return a + ", " + b })) {
+		t.Error("a concatenation folds in order")
+	}
+	if !inOrder(ranges.From(words).Reduce1(func(a, b string) string { return strings.TrimSpace(a) + ", " + b })) {
+		t.Error("the plan doesn't say that another operator folds in order")
 	}
 }
 

@@ -60,7 +60,7 @@ const (
 	Verified
 
 	// Sampled is for an operator that isn't lifted. Go loops check each step of a scan,
-	// and regroup a total while spot checks pass.
+	// and regroup a shard's total while spot checks pass.
 	Sampled
 
 	// InOrder folds from left to right, which only Go loops can.

@@ -163,6 +163,8 @@ func emulate(l *lifter, s *state, f *function) bool {
 	case f.name == "fmt.Errorf", f.name == "fmt.errorf":
 		allocate(l, s, f.entry)
 		returnError(l, s, errors.ErrUnsupported)
+	case l.concatenates && operandsOf[f.name] > 0:
+		concatenate(l, s, operandsOf[f.name])
 	case f.name == "strconv.toError":
 		returnError(l, s, &strconv.NumError{})
 	case strings.HasPrefix(f.name, "runtime.mapaccess"):

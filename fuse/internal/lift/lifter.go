@@ -51,6 +51,8 @@ type lifter struct {
 	unseen   bool
 	converts bool // it has taken bytes for a string, without a copy
 
+	concatenates bool // it follows + of strings, and will give no IR
+
 	excuse *Refusal // for the first allocation, which matters only if its path returns
 
 	fault cond    // the paths that have ended in a panic
@@ -77,9 +79,8 @@ func build(fn reflect.Value, id identity, closure uintptr) *Func {
 	return f
 }
 
-func attempt(fn reflect.Value, id identity, closure uintptr, keeps bool) (f *Func) {
+func newLifter(id identity, closure uintptr) *lifter {
 	l := &lifter{
-		keeps:     keeps,
 		targets:   map[*ir.Value]target{},
 		counts:    map[*ir.Value]bool{},
 		loads:     map[access][]guarded{},
@@ -99,7 +100,12 @@ func attempt(fn reflect.Value, id identity, closure uintptr, keeps bool) (f *Fun
 	l.g = l.Input(ir.I64, opaque("the running goroutine"), 0)
 	l.unknown = l.Input(ir.I64, opaque("the address of new memory"), 0)
 	addCell(l, &cell{typ: ir.I64, now: uint64(closure), leadsToCode: true})
+	return l
+}
 
+func attempt(fn reflect.Value, id identity, closure uintptr, keeps bool) (f *Func) {
+	l := newLifter(id, closure)
+	l.keeps = keeps
 	f = &Func{identity: id}
 	defer func() {
 		if p := recover(); p != nil {
