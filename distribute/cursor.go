@@ -191,14 +191,15 @@ func (c *cursor) catchUp() (err error) {
 	return nil
 }
 
-// fullBatch returns the most lanes in a batch that stores elements of a size. Where few lanes store any, it has as many as a batch of bytes.
+// fullBatch returns the most lanes in a batch that stores elements of a size. Where few lanes store any, it has more.
 func (c *cursor) fullBatch(size int) int {
 	r := c.run
 	most := r.shared(max(size, c.bytesALane))
 	if c.bytesALane > 0 || c.FullBatches || r.WholeBlocks || r.Sharded || slices.ContainsFunc(c.Stores, func(a *prim.Array) bool { return !c.guessesRoom(a) }) {
 		return most
 	}
-	sparseness := min(c.lastLanes/max(c.lastStored, 1), size)
+	const mostTimes = 16 // so that little piles up if all lanes come to store
+	sparseness := min(c.lastLanes/max(c.lastStored, 1), mostTimes)
 	return max(most, min(most*sparseness, r.shared(1), r.affordable(math.MaxInt, size)))
 }
 
