@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/apache/beam/sdks/v2 v2.78.0
-	github.com/rangefuse/rangefuse v0.0.0-20270102124158-56cb39d2d128
+	github.com/rangefuse/rangefuse v0.0.0-20270102125253-5929d0339820
 	golang.org/x/sync v0.25.0
 )
 

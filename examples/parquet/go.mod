@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/apache/arrow-go/v18 v18.9.0
-	github.com/rangefuse/rangefuse v0.0.0-20270102124158-56cb39d2d128
+	github.com/rangefuse/rangefuse v0.0.0-20270102125253-5929d0339820
 )
 
 require (
