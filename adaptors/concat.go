@@ -45,6 +45,7 @@ func ConcatGroups(call prim.Call, parts ...*Groups) *Groups {
 	}
 	s := newStage(call, prim.APriori, inputs...)
 	s.Needs, s.drops = inTurn, false
+	areSlices := slices.ContainsFunc(parts, func(g *Groups) bool { return g.slices })
 	g := s.cuts(parts[0].elem, func(b *builder, eachElement bool) groups {
 		all := flattened(b, nil, parts, func(g *Groups) ([]*Groups, *stage) { return g.parts, g.stage })
 		some := slices.DeleteFunc(slices.Clone(all), func(g *Groups) bool { return isEmpty(b, b.groupsOrSlices(g, false).size) })
@@ -52,12 +53,12 @@ func ConcatGroups(call prim.Call, parts ...*Groups) *Groups {
 			return lines
 		} else if records, ok := recordsInTurn(b, some); ok {
 			return records
-		} else if slices.ContainsFunc(parts, func(g *Groups) bool { return g.slices }) {
+		} else if areSlices {
 			return slicesInTurn(b, all, s.tooLong())
 		}
 		return groupsInTurn(b, all, s.tooLong())
 	})
-	g.parts, g.slices = parts, slices.ContainsFunc(parts, func(g *Groups) bool { return g.slices })
+	g.parts, g.slices = parts, areSlices
 	return g
 }
 

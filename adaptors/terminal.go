@@ -188,7 +188,7 @@ func CollectGroups(call prim.Call, in *Groups) *Query {
 		isSource := a != nil && a.Source != nil && !a.Source.Frozen
 		var elements *prim.Node
 		switch {
-		case g.sparse && (!isSource || a.Source.Stream != nil || a.Source.Buffer != nil):
+		case g.sparse && (!isSource || a.IsStream() || a.Source.Buffer != nil):
 			return []*prim.Node{b.Output(b.kept(g, clone, view), nil), b.Lit(-1)}
 		case isSource:
 			if a.Result, elements = true, b.Len(a); offset != nil {

@@ -117,9 +117,12 @@ func timeJob(job jobs.Job, in *jobs.Setting, peers peers) (jobTimes, error) {
 	if err == nil && ways.Hand != nil {
 		err = want.Check("the contest entry", try("by hand", ways.Hand, false))
 	}
-	if err != nil || peers == "" {
+	if err != nil {
+		return nil, err
+	}
+	if peers == "" {
 		times["heap, MiB"] = heapGrowth(func() { ways.Pipeline() })
-		return times, err
+		return times, nil
 	}
 	if progress(job.Name + ": the peers"); ways.Read >= 1<<20 { // the least that floor takes
 		if times["floor"], err = peers.floor(ways.Read, 0); err != nil {

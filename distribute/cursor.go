@@ -140,19 +140,11 @@ func (c *cursor) available() value {
 // catchUp takes the pass through all the lanes that it is known to have, in batches that start small and double.
 func (c *cursor) catchUp() (err error) {
 	r, passed := c.run, c.Resumable.Passed[c.Domains[0]]
-	lanes, widest := c.available(), 1
-	for _, a := range c.Stores {
-		widest = max(widest, a.Elem.Size)
-	}
-	if c.FullBatches && !slices.ContainsFunc(c.Reads, isStream) { // what it waits for piles up in temporaries
-		for _, a := range c.Reads {
-			widest = max(widest, a.Elem.Size)
-		}
-	}
+	lanes := c.available()
 	whole, first := r.span, r.known[passed].int
 	var failed error
 	for failed == nil && r.now(c.Resumable.Stopped).int == 0 {
-		done, most := r.known[passed].int, min(c.fullBatch(widest), c.yieldsWell(widest))
+		done, most := r.known[passed].int, c.fullBatch()
 		full := min(most, max(done, prim.FirstBlock), c.speculation.width)
 		size := min(lanes.int-done, full)
 		if lanes.awaits != nil && (size <= 0 || size < full && c.FullBatches) {
@@ -191,35 +183,10 @@ func (c *cursor) catchUp() (err error) {
 	return nil
 }
 
-// fullBatch returns the most lanes in a batch that stores elements of a size. Where few lanes store any, it has more.
-func (c *cursor) fullBatch(size int) int {
-	r := c.run
-	most := r.shared(max(size, c.bytesALane))
-	if c.bytesALane > 0 || c.FullBatches || r.WholeBlocks || r.Sharded || slices.ContainsFunc(c.Stores, func(a *prim.Array) bool { return !c.guessesRoom(a) }) {
-		return most
-	}
-	const mostTimes = 16 // so that little piles up if all lanes come to store
-	sparseness := min(c.lastLanes/max(c.lastStored, 1), mostTimes)
-	return max(most, min(most*sparseness, r.shared(1), r.affordable(math.MaxInt, size)))
-}
-
 // guessesRoom reports whether a batch gets room in a for about as many elements as the last one stored, and not for one from each lane.
 func (c *cursor) guessesRoom(a *prim.Array) bool {
 	return c.Code == nil && a.At == nil && !a.Of.Domain.Predictable() && !c.run.arrays[a].direct
 }
-
-// yieldsWell returns the most lanes whose elements, of a size, are still in the cache when a loop over Values comes to them.
-func (c *cursor) yieldsWell(size int) int {
-	const workerBytes = 256 << 10
-	if r := c.run; r.Yield != nil && r.Tile == 0 && !r.WholeBlocks && !c.FullBatches && r.Target.Memory() == nil && slices.ContainsFunc(c.Stores, isConsumed) {
-		return max(r.Host.Workers()*workerBytes/size, 1) * max(c.lastLanes/max(c.lastStored, 1), 1)
-	}
-	return math.MaxInt
-}
-
-func isStream(a *prim.Array) bool { return a.Source != nil && a.Source.Stream != nil }
-
-func isConsumed(a *prim.Array) bool { return a.Consumed }
 
 // batch runs so many lanes, from the carries in to the carries out. If one fails, what came before it is kept.
 // After a fault it runs them again in Go loops, or unless fallBack returns ErrFault and changes nothing.

@@ -85,7 +85,7 @@ func (e extent) overlapsPlace(r *run, a *prim.Array, on memory.Device) bool {
 // readsAnything reports whether p runs code whose reads can't be known: a
 // stream, a func that isn't lifted, or one whose elements lead to other memory.
 func readsAnything(p *Plan) bool {
-	if slices.ContainsFunc(p.Sources, func(a *prim.Array) bool { return a.Source.Stream != nil && !a.Source.Apart }) ||
+	if slices.ContainsFunc(p.Sources, func(a *prim.Array) bool { return a.IsStream() && !a.Source.Apart }) ||
 		slices.ContainsFunc(p.Lifts, (*Lift).Opaque) {
 		return true
 	}

@@ -221,31 +221,6 @@ func (r *run) isRead(a *prim.Array) bool {
 	return r.keeps(a)
 }
 
-// largest returns how many elements of a size make a full block or batch.
-func (r *run) largest(size int) int {
-	if r.Tile > 0 {
-		return r.Tile + r.Tile/2 + 1
-	}
-	return r.affordable(CachedBatch, size)
-}
-
-// affordable returns how many elements of a size fill so many bytes, or a small share of the memory limit if that is less.
-func (r *run) affordable(bytes, size int) int {
-	if r.MemoryLimit > 0 {
-		bytes = min(bytes, r.MemoryLimit/16)
-	}
-	return max(bytes/max(size, 1), 1)
-}
-
-// shared is largest for what all workers share. It grows with them, since they wait for each other
-// after every batch. But where floats are rounded batch by batch, the workers must make no difference.
-func (r *run) shared(size int) int {
-	if r.Tile > 0 || r.Sharded || r.WholeBlocks || slices.ContainsFunc(r.Passes, func(p *Pass) bool { return p.FullBatches }) {
-		return r.largest(size)
-	}
-	return r.affordable(min(max(r.Host.Workers()/4, 1)*CachedBatch, MaxBatch), size)
-}
-
 func (r *run) release() {
 	for _, f := range r.feeds {
 		f.Close()

@@ -37,7 +37,7 @@ func waive(requires []prim.Requirement, stages []*prim.Stage) []prim.Requirement
 
 // limitStreams tells each stream of plan the most elements that the query can need of it.
 func limitStreams(plan *distribute.Plan, g *prim.Graph) {
-	if !slices.ContainsFunc(plan.Sources, isStream) {
+	if !slices.ContainsFunc(plan.Sources, (*prim.Array).IsStream) {
 		return
 	}
 	lengths := map[*prim.Stage]prim.Interval{}
@@ -96,8 +96,6 @@ func demandsOf(stages []*prim.Stage, length func(*prim.Stage) prim.Interval, gue
 	}
 	return demands{demand, last}
 }
-
-func isStream(a *prim.Array) bool { return a.Source.Stream != nil }
 
 // smallTemporary is the most elements that are quicker to store than to make on demand.
 const smallTemporary = 1 << 16

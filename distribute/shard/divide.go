@@ -18,7 +18,7 @@ func divide(p *Plan, input *prim.Stage) (sharded []*distribute.Pass, err error) 
 		switch {
 		case a.Stage == input:
 			p.input = a
-		case a.Source.Stream != nil || a.Source.Buffer != nil:
+		case a.IsStream() || a.Source.Buffer != nil:
 			return nil, refuse(a.Stage, "only the input and slices can be sources")
 		default:
 			rest.Sources = append(rest.Sources, a)

@@ -26,7 +26,7 @@ func (t *Trace) Watch(plan *distribute.Plan, p *distribute.Pass, in distribute.I
 	if len(r.recorded.tiles) == 0 {
 		return
 	}
-	r.text = slices.ContainsFunc(plan.Sources, func(a *prim.Array) bool { return a.Source.Frozen || a.Source.Stream != nil })
+	r.text = slices.ContainsFunc(plan.Sources, func(a *prim.Array) bool { return a.Source.Frozen || a.IsStream() })
 	for _, tile := range r.recorded.tiles {
 		traced.Tiles = append(traced.Tiles, Tile{tile.First, min(tile.Size, tracedLanes), tile.Closing != nil})
 	}

@@ -32,6 +32,9 @@ type Array struct {
 	Writer   io.Writer // and to this, if it is set
 }
 
+// IsStream reports whether a is a source that is read a block at a time.
+func (a *Array) IsStream() bool { return a.Source != nil && a.Source.Stream != nil }
+
 // Bound returns the most elements that a can have, as far as is known before running.
 func (a *Array) Bound() int {
 	switch {
