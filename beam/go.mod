@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/apache/beam/sdks/v2 v2.78.0
-	github.com/rangefuse/rangefuse v0.0.0-20270102125253-5929d0339820
+	github.com/rangefuse/rangefuse v0.0.0-20270102132818-3b2065267442
 	golang.org/x/sync v0.25.0
 )
 

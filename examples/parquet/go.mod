@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/apache/arrow-go/v18 v18.9.0
-	github.com/rangefuse/rangefuse v0.0.0-20270102125253-5929d0339820
+	github.com/rangefuse/rangefuse v0.0.0-20270102132818-3b2065267442
 )
 
 require (
